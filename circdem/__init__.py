@@ -1,0 +1,1 @@
+"""Benchmark, choose and run differential-expression methods for circular RNA counts."""

@@ -1,0 +1,23 @@
+"""Errors that reach the user as one message, without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class CircdemError(Exception):
+    """Something the user can mend; the message says what."""
+
+
+class InputError(CircdemError):
+    """A file, option or configuration is wrong."""
+
+
+class MachineryError(CircdemError):
+    """The engine, the disk or the scheduler failed. Never stored as a method's result."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence naming the nearest choice, with a leading space; empty if none is near."""
+    by_folded_case = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(word.casefold(), by_folded_case, n=1, cutoff=0.5)
+    return f" Did you mean {by_folded_case[nearest[0]]!r}?" if nearest else ""

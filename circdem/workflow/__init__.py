@@ -1,0 +1,1 @@
+"""What a run consists of and where it is kept; free of Luigi and Docker."""
