@@ -1,0 +1,1 @@
+"""What a source looks like, and how closely each simulator imitates it."""
