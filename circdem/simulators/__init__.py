@@ -1,0 +1,17 @@
+"""Count matrices with a known truth, made to resemble a real one."""
+
+from circdem.simulators.base import Simulator
+from circdem.simulators.negbin import NegativeBinomial
+from circdem.simulators.settings import SimulationSettings
+from circdem.simulators.simseq import SimSeq
+from circdem.simulators.spsimseq import SPsimSeq
+from circdem.simulators.thinning import Thinning
+
+SIMULATORS: dict[str, type[Simulator]] = {
+    "thinning": Thinning,
+    "negbin": NegativeBinomial,
+    "spsimseq": SPsimSeq,
+    "simseq": SimSeq,
+}
+
+__all__ = ["SIMULATORS", "SimulationSettings", "Simulator"]

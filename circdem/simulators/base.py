@@ -1,0 +1,138 @@
+"""What all simulators share: the source filter, the checks on a source, and the last steps of a draw."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from circdem.errors import InputError
+from circdem.simulators.settings import SimulationSettings
+from circdem.study import MIN_DETECTIONS, GroupSizes, Kind, Simulation, Study, detected
+
+MIN_FEATURES = 10
+MIN_GROUP_SIZE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Replicate:
+    """A simulated matrix before its rows are filtered and shuffled.
+
+    Attributes
+    ----------
+    source_rows, log2fc
+        Per row: its position in the filtered source, and its effect (0 if none, NaN if of unknown size).
+    source_columns, in_b
+        Per column: the position of the real sample behind it, and whether it is in group B.
+    """
+
+    counts: np.ndarray
+    source_rows: np.ndarray
+    log2fc: np.ndarray
+    source_columns: np.ndarray
+    in_b: np.ndarray
+
+
+class Simulator(ABC):
+    """Fitted once to a source, then drawn from any number of times."""
+
+    version: ClassVar[int]
+    """Part of every stored matrix's key: raise it whenever the same seed would give another matrix."""
+    settings_used: ClassVar[tuple[str, ...]]
+
+    def __init__(self, source: Study, settings: SimulationSettings) -> None:
+        if problem := self._source_problem(source):
+            raise InputError(problem)
+        self.settings = settings
+        self._samples = source.samples
+        self._in_b = (source.samples["condition"] == "B").to_numpy()
+        kept = self._kept(source)
+        self._features = source.counts.index[kept]
+        self._fit(source.counts.to_numpy()[kept].astype(np.int64, copy=False))
+
+    @classmethod
+    def obstacle(cls, source: Study, sizes: GroupSizes) -> str | None:
+        """Why this source cannot supply groups of these sizes, as far as is known without fitting."""
+        return cls._size_problem(source.sizes, sizes) or cls._source_problem(source)
+
+    @classmethod
+    def caveat(cls, source: Study, sizes: GroupSizes) -> str | None:
+        """What a reader of the results should know about how these sizes are supplied."""
+        return None
+
+    def draw(self, sizes: GroupSizes, kind: Kind, rng: np.random.Generator) -> Simulation:
+        """One matrix, with the samples of A before those of B."""
+        if problem := self._size_problem((int((~self._in_b).sum()), int(self._in_b.sum())), sizes):
+            raise InputError(problem)
+        changed_share = self.settings.changed_share if kind == "signal" else 0.0
+        return self._finish(self.replicate(sizes, changed_share, rng), rng)
+
+    @abstractmethod
+    def replicate(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> Replicate:
+        """One matrix as the algorithm makes it."""
+
+    @abstractmethod
+    def _fit(self, counts: np.ndarray) -> None:
+        """Learn from the filtered source whatever the replicates share."""
+
+    @staticmethod
+    def _min_detections(samples: int) -> int:
+        return MIN_DETECTIONS
+
+    @staticmethod
+    def _size_problem(available: GroupSizes, sizes: GroupSizes) -> str | None:
+        return None
+
+    @classmethod
+    def _kept(cls, source: Study) -> np.ndarray:
+        return detected(source.counts, cls._min_detections(len(source.samples))).to_numpy()
+
+    @classmethod
+    def _source_problem(cls, source: Study) -> str | None:
+        for name, size in zip(source.group_names, source.sizes, strict=True):
+            if size < MIN_GROUP_SIZE:
+                return f"Simulating needs {MIN_GROUP_SIZE} samples in each group, and {name!r} has {size}."
+        kept = cls._kept(source)
+        rule = f"non-zero in at least {cls._min_detections(len(source.samples))} samples"
+        if kept.sum() < MIN_FEATURES:
+            return (
+                f"Simulating needs {MIN_FEATURES} features that are {rule}, and the source has {kept.sum()}."
+            )
+        for sample, column in source.counts.items():
+            if not column.to_numpy()[kept].any():
+                return f"Sample {sample!r} has no reads on the features that are {rule}. Leave it out."
+        return None
+
+    def _finish(self, replicate: Replicate, rng: np.random.Generator) -> Simulation:
+        rows = rng.permutation(np.flatnonzero(np.count_nonzero(replicate.counts, axis=1) >= MIN_DETECTIONS))
+        columns = np.argsort(replicate.in_b, kind="stable")
+        feature_ids = _numbered("f", len(rows), "feature_id")
+        sample_ids = _numbered("s", len(columns), "sample_id")
+
+        samples = pd.DataFrame({"condition": np.where(replicate.in_b[columns], "B", "A")}, index=sample_ids)
+        if "library_size" in self._samples:
+            samples["library_size"] = self._samples["library_size"].to_numpy()[
+                replicate.source_columns[columns]
+            ]
+        truth = {
+            "is_de": replicate.log2fc[rows] != 0,
+            "log2fc": replicate.log2fc[rows],
+            "source_feature": self._features[replicate.source_rows[rows]],
+        }
+        counts = pd.DataFrame(replicate.counts[np.ix_(rows, columns)], feature_ids, sample_ids.rename(None))
+        return Simulation(counts, samples, pd.DataFrame(truth, index=feature_ids))
+
+
+def _numbered(prefix: str, count: int, name: str) -> pd.Index:
+    return pd.Index([f"{prefix}{number}" for number in range(1, count + 1)], dtype="str", name=name)
+
+
+def group_layout(sizes: GroupSizes) -> np.ndarray:
+    """For each simulated column, whether it is in group B."""
+    return np.repeat([False, True], sizes)
+
+
+def draw_depth_donors(available: int, wanted: int, rng: np.random.Generator) -> np.ndarray:
+    """The real samples that lend their depth to simulated ones; each serves once if there are enough."""
+    return rng.choice(available, wanted, replace=wanted > available)

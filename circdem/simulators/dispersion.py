@@ -1,0 +1,128 @@
+"""Negative binomial dispersions on a grid: each feature's likelihood, a prior fitted to all, the posterior."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln, log_softmax, softmax
+
+from circdem.simulators.chunks import row_chunks
+
+MIN_DISPERSION = 0.003
+LOG_GRID_STEP = np.log(10 / MIN_DISPERSION) / 24
+MAX_NEWTON_STEPS = 50
+LOG_RATE_TOLERANCE = 1e-4
+MAX_FEATURES_FOR_PRIOR = 10_000
+PRIOR_SD_BOUNDS = (0.1, 5.0)
+
+
+def dispersion_grid(highest: float) -> np.ndarray:
+    """Evenly spaced in the logarithm: 25 points up to 10, and as densely up to any other limit."""
+    return np.geomspace(MIN_DISPERSION, highest, 1 + round(np.log(highest / MIN_DISPERSION) / LOG_GRID_STEP))
+
+
+def profile_log_likelihood(
+    counts: np.ndarray, sample_sizes: np.ndarray, in_b: np.ndarray, grid: np.ndarray
+) -> np.ndarray:
+    """Features by grid points, Cox-Reid adjusted, with a rate per group; up to a constant per feature."""
+    log_likelihood = np.zeros((len(counts), len(grid)))
+    for members in (~in_b, in_b):
+        # A group without reads has rate 0 and says nothing about the dispersion.
+        seen = np.flatnonzero(counts.any(axis=1, where=members))
+        for chunk in row_chunks(len(seen), int(members.sum())):
+            group_counts = counts[np.ix_(seen[chunk], members)]
+            log_likelihood[seen[chunk]] += _one_group(group_counts, sample_sizes[members], grid)
+    return log_likelihood
+
+
+def _one_group(counts: np.ndarray, sample_sizes: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    # Samples go first in memory, so that sums over them are whole-row additions.
+    values = np.ascontiguousarray(counts.T, dtype=float)
+    distinct, positions = np.unique(values.ravel(), return_inverse=True)
+    totals = values.sum(axis=0)
+    rates = totals / sample_sizes.sum()
+    log_likelihood = np.empty((len(counts), len(grid)))
+    for point, dispersion in enumerate(grid):
+        shape = 1 / dispersion
+        rates = _best_rates(values, sample_sizes, shape, start=rates)
+        means = sample_sizes[:, None] * rates
+        gamma_terms = (gammaln(distinct + shape) - gammaln(shape))[positions].reshape(values.shape)
+        information = (means / (1 + dispersion * means)).sum(axis=0)
+        log_likelihood[:, point] = (
+            (gamma_terms - (values + shape) * np.log1p(dispersion * means)).sum(axis=0)
+            + totals * np.log(dispersion * rates)
+            - np.log(information) / 2
+        )
+    return log_likelihood
+
+
+def _best_rates(values: np.ndarray, sample_sizes: np.ndarray, shape: float, start: np.ndarray) -> np.ndarray:
+    """Newton's method on the log rate, with capped steps."""
+    rates = start
+    shifted = values + shape
+    for _ in range(MAX_NEWTON_STEPS):
+        closeness = shape / (shape + sample_sizes[:, None] * rates)
+        weighted = shifted * closeness
+        score = weighted.sum(axis=0) - shape * len(values)
+        steps = (score / (weighted * (1 - closeness)).sum(axis=0)).clip(-1, 1)
+        rates = rates * np.exp(steps)
+        # The error after a Newton step is about the square of that step.
+        if np.abs(steps).max() ** 2 < LOG_RATE_TOLERANCE:
+            break
+    return rates
+
+
+@dataclass(frozen=True, eq=False)
+class DispersionPrior:
+    """Log dispersion is normal, confined to the grid, around a quadratic in the log mean count."""
+
+    grid: np.ndarray
+    centre: float
+    coefficients: np.ndarray
+    sd: float
+
+    def trend(self, mean_counts: np.ndarray) -> np.ndarray:
+        return _quadratic_terms(mean_counts, self.centre) @ self.coefficients
+
+    def standard_scores(self, mean_counts: np.ndarray) -> np.ndarray:
+        return (np.log(self.grid) - self.trend(mean_counts)[:, None]) / self.sd
+
+    def posterior(self, log_likelihood: np.ndarray, mean_counts: np.ndarray) -> np.ndarray:
+        """Features by grid points; each row sums to 1."""
+        posterior = np.empty_like(log_likelihood)
+        for chunk in row_chunks(*log_likelihood.shape):
+            log_prior = -(self.standard_scores(mean_counts[chunk]) ** 2) / 2
+            posterior[chunk] = softmax(log_likelihood[chunk] + log_prior, axis=1)
+        return posterior
+
+
+def _quadratic_terms(mean_counts: np.ndarray, centre: float) -> np.ndarray:
+    return np.vander(np.log(mean_counts) - centre, 3, increasing=True)
+
+
+def fit_prior(log_likelihood: np.ndarray, mean_counts: np.ndarray, grid: np.ndarray) -> DispersionPrior:
+    """Maximise the marginal likelihood. Of very many features, some spread evenly by mean count suffice."""
+    from scipy.optimize import minimize  # Slow to import, and most commands never get here.
+
+    ranks = np.linspace(0, len(mean_counts) - 1, min(len(mean_counts), MAX_FEATURES_FOR_PRIOR))
+    chosen = np.argsort(mean_counts, kind="stable")[ranks.round().astype(int)]
+    log_likelihood, mean_counts = log_likelihood[chosen], mean_counts[chosen]
+    log_likelihood = log_likelihood - log_likelihood.max(axis=1, keepdims=True)
+    centre = float(np.log(mean_counts).mean())
+    terms = _quadratic_terms(mean_counts, centre)
+
+    def prior_at(parameters: np.ndarray) -> DispersionPrior:
+        return DispersionPrior(grid, centre, parameters[:3], float(np.exp(parameters[3])))
+
+    def loss_and_gradient(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        prior = prior_at(parameters)
+        scores = prior.standard_scores(mean_counts)
+        log_prior = log_softmax(-(scores**2) / 2, axis=1)
+        log_joint = log_likelihood + log_prior
+        log_posterior = log_softmax(log_joint, axis=1)
+        log_marginal = log_joint.max(axis=1) - log_posterior.max(axis=1)
+        pull = (np.exp(log_posterior) - np.exp(log_prior)) * scores
+        gradient = np.append(pull.sum(axis=1) @ terms / prior.sd, (pull * scores).sum())
+        return -log_marginal.mean(), -gradient / len(terms)
+
+    bounds = [(None, None)] * 3 + [tuple(np.log(PRIOR_SD_BOUNDS))]
+    return prior_at(minimize(loss_and_gradient, np.zeros(4), jac=True, method="L-BFGS-B", bounds=bounds).x)
