@@ -131,7 +131,11 @@ def read_tools(folder: Path) -> list[Tool]:
     if not files:
         raise InputError(f"Found no {DECLARATION_FILE} in {folder} or in its subfolders.")
     return [
-        Tool(file.resolve().parent.name, file.resolve().parent, validate(ToolDeclaration, read_yaml(file), file))
+        Tool(
+            file.resolve().parent.name,
+            file.resolve().parent,
+            validate(ToolDeclaration, read_yaml(file), file),
+        )
         for file in files
     ]
 

@@ -1,1 +1,8 @@
 """Building images and running them."""
+
+from containers.docker_runtime import DockerRuntime
+from containers.runtime import Runtime
+
+
+def find_runtime(name: str = "auto") -> Runtime:
+    return DockerRuntime()

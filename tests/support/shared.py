@@ -32,7 +32,9 @@ def read_plain_study(counts_path, samples_path):
 
 
 def shared_study(name):
-    return read_plain_study(shared_path("data", name, "counts.csv.gz"), shared_path("data", name, "samples.csv"))
+    return read_plain_study(
+        shared_path("data", name, "counts.csv.gz"), shared_path("data", name, "samples.csv")
+    )
 
 
 def reference_study(name):

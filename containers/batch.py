@@ -1,0 +1,123 @@
+"""Running many jobs of one tool in one container."""
+
+import shutil
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from circdem.catalogue import Method
+from circdem.errors import MachineryError
+from circdem.outcome import Outcome
+from circdem.workflow.limits import Limits
+from circdem.workflow.recipes import Recipe
+from containers import contract
+from containers.contract import MatrixInput
+from containers.runtime import Runtime
+
+POLL_SECONDS = 0.2
+# Beyond a job's own limit: for loading libraries on a slow file system.
+STALL_GRACE_SECONDS = 600
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """One job. Requests with the same `matrix_name` share one input, which `load` gives."""
+
+    method: Method
+    matrix_name: str
+    load: Callable[[], MatrixInput]
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class _Staged:
+    request: Request
+    features: pd.Index
+    samples: pd.Index
+
+
+def run_batch(
+    runtime: Runtime,
+    recipe: Recipe,
+    requests: Sequence[Request],
+    limits: Limits,
+    scratch: Path,
+    heartbeat: Callable[[], None] = lambda: None,
+) -> Iterator[tuple[Request, Outcome]]:
+    """Yield each outcome as its job ends, so that an interruption loses only the running one.
+
+    `heartbeat` is called several times a second, and may raise to end the batch.
+    """
+    scratch.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=scratch, prefix="batch-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        waiting = _stage(requests, limits, folder)
+        with runtime.run(recipe, folder, limits.memory_mb) as printed:
+            recent: deque[bytes] = deque(maxlen=50)
+            listener = threading.Thread(target=lambda: _keep_last(printed, recent), daemon=True)
+            listener.start()
+            idle_seconds = 0.0
+            while waiting:
+                heartbeat()
+                ended = not listener.is_alive()
+                for job_folder in (folder / "out").iterdir():
+                    if job_folder.name in waiting and (job_folder / "status.json").exists():
+                        staged = waiting.pop(job_folder.name)
+                        yield staged.request, _collect(staged, job_folder)
+                        idle_seconds = 0.0
+                if waiting and ended:
+                    last_words = b"".join(recent).decode(errors="replace").strip()[-1500:]
+                    raise MachineryError(
+                        f"The container for {recipe.name} ended with {len(waiting)} of its jobs unfinished."
+                        + (f" Its last output was:\n{last_words}" if last_words else "")
+                    )
+                if idle_seconds > limits.seconds + STALL_GRACE_SECONDS:
+                    raise MachineryError(f"The container for {recipe.name} ignores its jobs' time limit.")
+                if waiting:
+                    time.sleep(POLL_SECONDS)
+                    idle_seconds += POLL_SECONDS
+
+
+def _keep_last(printed: Iterator[bytes], recent: deque[bytes]) -> None:
+    for chunk in printed:
+        recent.append(chunk)
+
+
+def _stage(requests: Sequence[Request], limits: Limits, folder: Path) -> dict[str, _Staged]:
+    (folder / "in").mkdir()
+    (folder / "out").mkdir()
+    by_matrix: dict[str, list[Request]] = {}
+    for request in requests:
+        by_matrix.setdefault(request.matrix_name, []).append(request)
+    staged: dict[str, _Staged] = {}
+    rows = []
+    for number, sharing in enumerate(by_matrix.values(), start=1):
+        matrix = sharing[0].load()
+        contract.write_matrix(matrix, folder / "in" / f"m{number}")
+        for request in sharing:
+            job_id = f"j{len(staged) + 1}"
+            staged[job_id] = _Staged(request, matrix.counts.index, matrix.counts.columns)
+            rows.append(contract.job_row(job_id, request.method, f"m{number}", request.seed, limits))
+    pd.DataFrame(rows).to_csv(folder / "in" / "jobs.csv", index=False)
+    return staged
+
+
+def _collect(staged: _Staged, job_folder: Path) -> Outcome:
+    """Read a finished job, give it back its own names, and free its disk space."""
+    method = staged.request.method
+    outcome = contract.read_outcome(job_folder, method, len(staged.features), len(staged.samples))
+    shutil.rmtree(job_folder, ignore_errors=True)
+    if "No space left on device" in outcome.message:
+        raise MachineryError(f"The disk filled up while {method.id} was running.")
+    if outcome.table is None:
+        return outcome
+    table = outcome.table.set_axis(staged.features)
+    return replace(
+        outcome, table=table.set_axis(staged.samples, axis=1) if method.produces == "weights" else table
+    )

@@ -1,0 +1,114 @@
+"""Works through /in/jobs.csv as docs/contract.md describes. Libraries load once, with the adapter."""
+
+import csv
+import importlib
+import json
+import multiprocessing
+import os
+import random
+import sys
+import time
+from collections.abc import Callable
+from functools import lru_cache, partial
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from adapter_support import NotApplicable
+
+POLL_SECONDS = 0.1
+Outcome = dict[str, Any]
+Input = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame | None]
+
+
+@lru_cache(maxsize=1)
+def read_input(folder: Path) -> Input:
+    weights = folder / "weights.csv"
+    return (
+        pd.read_csv(folder / "counts.csv", index_col="feature_id"),
+        pd.read_csv(folder / "samples.csv", index_col="sample_id"),
+        pd.read_csv(weights, index_col="feature_id") if weights.exists() else None,
+    )
+
+
+def usage_of(pid: int) -> dict[str, float]:
+    """Readable until the process is reaped, though its memory is gone once it has ended."""
+    process = Path("/proc", str(pid))
+    ticks = (process / "stat").read_text().rpartition(") ")[2].split()[11:15]
+    peaks = [line.split()[1] for line in (process / "status").read_text().splitlines() if "VmHWM:" in line]
+    return {
+        "cpu_seconds": sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"),
+        "peak_memory_mb": sum(map(int, peaks)) / 1024,
+    }
+
+
+def call_adapter(run_method: Callable[..., pd.DataFrame], job: dict[str, str], given: Input) -> pd.DataFrame:
+    random.seed(int(job["seed"]))
+    np.random.seed(int(job["seed"]))
+    counts, samples, weights = given
+    return run_method(counts, samples, json.loads(job["parameters"]), weights).astype(float)
+
+
+def attempt(work: Callable[[], pd.DataFrame], parent: Connection) -> None:
+    try:
+        outcome: Outcome = {"status": "ok", "table": work()}
+    except NotApplicable as reason:
+        outcome = {"status": "not_applicable", "message": str(reason)}
+    except Exception as error:
+        status = "out_of_memory" if isinstance(error, MemoryError) else "error"
+        outcome = {"status": status, "message": f"{type(error).__name__}: {error}"}
+    parent.send(outcome | usage_of(os.getpid()))
+
+
+def supervise(work: Callable[[], pd.DataFrame], time_limit: float, memory_limit: float) -> Outcome:
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    child = multiprocessing.get_context("fork").Process(target=attempt, args=(work, sender))
+    child.start()
+    assert child.pid is not None
+    sender.close()
+    deadline = time.monotonic() + time_limit
+    try:
+        while not receiver.poll(POLL_SECONDS):
+            usage = usage_of(child.pid)
+            if usage["peak_memory_mb"] > memory_limit:
+                return {
+                    "status": "out_of_memory",
+                    "message": f"Used more than {memory_limit:g} MB of memory.",
+                } | usage
+            if time.monotonic() > deadline:
+                return {"status": "timeout", "message": f"Ran for more than {time_limit:g} seconds."} | usage
+        return receiver.recv()
+    except EOFError:
+        # If the whole container is being killed, this process dies here instead of blaming the method.
+        time.sleep(1)
+        return {"status": "error", "message": "The method's process crashed."} | usage_of(child.pid)
+    finally:
+        child.kill()
+        child.join()
+        receiver.close()
+
+
+def write_outcome(outcome: Outcome, folder: Path) -> None:
+    folder.mkdir()
+    if (table := outcome.pop("table", None)) is not None:
+        table.to_csv(
+            folder / ("results.csv" if "pvalue" in table else "weights.csv"), index_label="feature_id"
+        )
+    (folder / "status.partial").write_text(json.dumps(outcome))
+    (folder / "status.partial").replace(folder / "status.json")
+
+
+def main() -> None:
+    sys.path.insert(0, "/opt/circdem/tool")
+    run_method = importlib.import_module("adapter").run_method
+    with Path("/in/jobs.csv").open(newline="") as jobs:
+        for job in csv.DictReader(jobs):
+            work = partial(call_adapter, run_method, job, read_input(Path("/in", job["matrix"])))
+            outcome = supervise(work, float(job["time_limit_seconds"]), float(job["memory_limit_mb"]))
+            write_outcome(outcome, Path("/out", job["job_id"]))
+
+
+if __name__ == "__main__":
+    main()

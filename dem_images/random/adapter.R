@@ -1,0 +1,3 @@
+run_method <- function(counts, samples, parameters, weights) {
+  result_table(rownames(counts), pvalue = stats::runif(nrow(counts)))
+}
