@@ -1,0 +1,110 @@
+"""What the text of one cell means: a header's spelling, a number, a count."""
+
+import re
+from collections.abc import Sequence
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null"})
+MAX_COUNT = 2**31 - 1  # R's largest integer
+
+_PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_GROUPED = re.compile(
+    r"(?P<whole>[+-]?[1-9]\d{0,2}(?P<mark>[,.' \u00a0\u202f])\d{3}((?P=mark)\d{3})*)"
+    r"((?!(?P=mark))[.,](?P<fraction>\d+))?",
+    re.ASCII,
+)
+_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_CACHED_SPELLINGS = 100_000
+
+
+def header_key(name: str) -> str:
+    """`name` without letter case, spaces or punctuation, so that ``Sample ID`` equals ``sample_id``."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def find_column(header: Sequence[str], spellings: Sequence[str]) -> int | None:
+    """The position of the first of `spellings` that `header` has."""
+    keys = [header_key(name) for name in header]
+    return next((keys.index(spelling) for spelling in spellings if spelling in keys), None)
+
+
+def is_missing(text: str) -> bool:
+    return text.strip().casefold() in MISSING
+
+
+def as_number(text: str) -> float | None:
+    """The number that `text` spells, or None. A single point or comma is the decimal mark."""
+    text = text.strip()
+    if _PLAIN.fullmatch(text):
+        return float(text.replace(",", "."))
+    if grouped := _GROUPED.fullmatch(text):
+        return float(f"{grouped['whole'].replace(grouped['mark'], '')}.{grouped['fraction'] or 0}")
+    return None
+
+
+def may_be_thousands(text: str) -> bool:
+    """True of ``1,234`` and ``1.500``, which are worth a thousand times more in some countries."""
+    return bool(_THOUSANDS_OR_DECIMALS.fullmatch(text.strip()))
+
+
+def quoted(text: str) -> str:
+    """A user's text, fit for a message."""
+    return repr(text if len(text) <= 60 else f"{text[:57]}...")
+
+
+def listed(names: Sequence[str], at_most: int = 20) -> str:
+    rest = f" and {len(names) - at_most:,} more" if len(names) > at_most else ""
+    return ", ".join(map(quoted, names[:at_most])) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class NotACount(Exception):
+    """A cell that is no count. The reader that catches it knows the place."""
+
+    def __init__(self, text: str, cause: str) -> None:
+        super().__init__(f"{quoted(text.strip())} {cause}" if text.strip() else f"the cell {cause}")
+        self.text = text
+
+
+class CountValues(dict[str, float]):
+    """The value of each count in one file, by its text.
+
+    A matrix has millions of cells but few spellings, so checking each spelling once makes a strict
+    parser as fast as a lenient one.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen_bare_digits = False
+        self._seen_three_decimals = False
+
+    def __missing__(self, text: str) -> float:
+        if is_missing(text):
+            raise NotACount(text, "has no count. Write 0 where a circRNA was not detected.")
+        value = as_number(text)
+        if value is None:
+            raise NotACount(text, "is not a number.")
+        if value < 0:
+            raise NotACount(text, "is negative. These look like logged or corrected values; give raw counts.")
+        if value > MAX_COUNT:
+            raise NotACount(text, f"is above {MAX_COUNT:,}, too large for a count of reads.")
+        if value % 0.5:
+            cause = "is not a whole number. These look like ratios, CPM or normalised values; give raw counts"
+            raise NotACount(
+                text, cause + (", without thousands separators." if may_be_thousands(text) else ".")
+            )
+        # 3.000 is three in a file that writes every count so, but beside a bare 12 it may be three thousand.
+        self._seen_bare_digits |= value > 0 and text.strip().isdigit()
+        self._seen_three_decimals |= may_be_thousands(text)
+        if self._seen_bare_digits and self._seen_three_decimals:
+            raise NotACount(
+                text,
+                "stands in a file that mixes plain counts with ones like 1.000 or 1,000, where the mark may "
+                "be for decimals or for thousands. Save the counts without thousands separators.",
+            )
+        if len(self) >= _CACHED_SPELLINGS:
+            self.clear()
+        self[text] = value
+        return value
