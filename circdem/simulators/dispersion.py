@@ -1,4 +1,4 @@
-"""Negative binomial dispersions on a grid: each feature's likelihood, a prior fitted to all, the posterior."""
+"""Negative binomial dispersions on a grid: each feature's likelihood, and a prior fitted to all."""
 
 from dataclasses import dataclass
 

@@ -28,8 +28,9 @@ class SimSeq(Simulator):
         if _a_can_host(available, sizes) or _a_can_host(available[::-1], sizes[::-1]):
             return None
         return (
-            f"SimSeq at {sizes[0]} against {sizes[1]} needs {sum(sizes)} reference samples and {sizes[1]} others, "
-            f"or {sizes[0]} and {sum(sizes)}, and the source has {available[0]} and {available[1]}."
+            f"SimSeq at {sizes[0]} against {sizes[1]} needs {sum(sizes)} reference samples and "
+            f"{sizes[1]} others, or {sizes[0]} and {sum(sizes)}. "
+            f"The source has {available[0]} and {available[1]}."
         )
 
     @classmethod
@@ -55,8 +56,8 @@ class SimSeq(Simulator):
         wanted, eligible = self._changed_rows(self.settings.changed_share), np.count_nonzero(self.weights)
         if eligible < wanted:
             raise InputError(
-                f"simseq is to change {wanted} features, but only {eligible} show any sign of differing between "
-                "the source's groups. Lower changed_share, or use thinning or negbin."
+                f"simseq is to change {wanted} features, but only {eligible} show any sign of differing "
+                "between the source's groups. Lower changed_share, or use thinning or negbin."
             )
 
     def _changed_rows(self, changed_share: float) -> int:

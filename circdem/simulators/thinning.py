@@ -27,10 +27,11 @@ class Thinning(Simulator):
         if not max(source.sizes) < sum(sizes) <= sum(source.sizes):
             return None
         *_, imbalance = _balanced_deals(source.sizes, sizes)[0]
-        leak = " The samples do not divide evenly, so a little of those differences leaks into unchanged features."
+        leak = " The samples do not divide evenly, so unchanged features keep a little real difference."
         return (
-            f"Neither source group has {sum(sizes)} samples, so thinning used a balanced split: each simulated "
-            f"group mixes both real ones, whose differences act as extra variance.{leak if imbalance else ''}"
+            f"Neither source group has {sum(sizes)} samples, so thinning used a balanced split: each "
+            "simulated group mixes both real ones, whose differences act as extra variance."
+            + (leak if imbalance else "")
         )
 
     def _fit(self, counts: np.ndarray) -> None:
