@@ -9,7 +9,10 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Paragraph:
+    """`lead` is set in bold before the text."""
+
     text: str
+    lead: str = ""
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,16 @@ class Figure:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Shown as a sortable table and saved, unrounded, as ``tables/<name>.csv``."""
+    """Shown as a sortable table and saved, unrounded, as ``tables/<name>.csv``.
+
+    A folded table shows only its title until the reader clicks on it.
+    """
 
     name: str
     title: str
     caption: str
     rows: pd.DataFrame
+    folded: bool = False
 
 
 Block = Paragraph | Figure | Table

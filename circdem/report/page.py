@@ -1,0 +1,108 @@
+"""Turn sections into one offline HTML page, with each figure and table also as a file."""
+
+import base64
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from circdem.files import write_csv, write_text
+from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
+from circdem.report.style import figure_style, write_log_ticks_plainly
+
+# A browser slows down on longer tables; the CSV has every row.
+MAX_ROWS_SHOWN = 1000
+MISSING = "\N{EN DASH}"
+
+
+def format_number(value: float) -> str:
+    """Three decimals or three significant digits, and never 0 for something that is not."""
+    size = abs(value)
+    if size == 0 or size >= 100:
+        return f"{value:,.0f}"
+    if size < 0.001:
+        return f"{value:.1e}"
+    return f"{value:.3f}" if size < 1 else f"{value:.3g}"
+
+
+def _cell(value: Any) -> tuple[str, str | None]:
+    """The text shown and, for a number, the exact value to sort by."""
+    if pd.isna(value):
+        return MISSING, ""
+    if isinstance(value, bool | np.bool_):
+        return ("yes" if value else "no"), None
+    if isinstance(value, Integral):
+        return f"{int(value):,}", str(value)
+    if isinstance(value, Real):
+        number = float(value)
+        if math.isinf(number):
+            return (str(number), "Infinity" if number > 0 else "-Infinity")
+        return format_number(number), repr(number)
+    return str(value), None
+
+
+def _save_table(table: Table, folder: Path) -> dict[str, Any]:
+    write_csv(table.rows, folder / "tables" / f"{table.name}.csv")
+    shown = table.rows.head(MAX_ROWS_SHOWN)
+    numeric = [dtype.kind in "iuf" for dtype in shown.dtypes]
+    return {
+        "kind": "table",
+        "columns": list(zip(shown.columns, numeric, strict=True)),
+        "cells": [[_cell(value) for value in row] for row in shown.itertuples(index=False, name=None)],
+        "total": len(table.rows),
+    }
+
+
+def _save_figure(figure: Figure, folder: Path) -> dict[str, Any]:
+    png, pdf = (folder / "figures" / f"{figure.name}.{suffix}" for suffix in ("png", "pdf"))
+    png.parent.mkdir(parents=True, exist_ok=True)
+    with figure_style():
+        drawing = figure.draw()
+        write_log_ticks_plainly(drawing)
+        drawing.savefig(png)
+        # The layout has been solved for the PNG, and solving it costs as much as drawing.
+        drawing.set_layout_engine(None)
+        drawing.savefig(pdf, metadata={"CreationDate": None})
+    return {
+        "kind": "figure",
+        "png": base64.b64encode(png.read_bytes()).decode("ascii"),
+        "width": round(drawing.get_figwidth() * 105),
+    }
+
+
+def _save(block: Block, folder: Path) -> dict[str, Any]:
+    match block:
+        case Paragraph():
+            return {"kind": "paragraph", "block": block}
+        case Figure():
+            return _save_figure(block, folder) | {"block": block}
+        case Table():
+            return _save_table(block, folder) | {"block": block}
+
+
+def write_page(folder: Path, title: str, sections: Sequence[Section]) -> None:
+    """Write ``report.html``, ``figures/<name>.png`` and ``.pdf``, and ``tables/<name>.csv``.
+
+    A section without blocks is left out.
+    """
+    sections = [section for section in sections if section.blocks]
+    for kind in (Figure, Table):
+        names = [block.name for section in sections for block in section.blocks if isinstance(block, kind)]
+        if len(set(names)) < len(names):
+            raise ValueError(f"Two blocks would share one file: {sorted(names)}")
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("circdem.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    saved = [(section.title, [_save(block, folder) for block in section.blocks]) for section in sections]
+    write_text(
+        environment.get_template("page.html").render(title=title, sections=saved), folder / "report.html"
+    )
