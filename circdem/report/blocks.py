@@ -9,10 +9,12 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Paragraph:
-    """`lead` is set in bold before the text."""
+    """`lead` is set in bold before the text, and `points` follow it as a list."""
 
     text: str
     lead: str = ""
+    points: Sequence[str] = ()
+    small: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,221 @@
+"""The opening of the benchmark report: which methods hold their FDR, and which of those finds most."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import matplotlib.figure
+import pandas as pd
+
+from circdem.evaluation import MAIN_ALPHA
+from circdem.evaluation.verdicts import HOLDING, MIN_REPLICATES, TOLERATED_FDR, Verdict, not_clearly_behind
+from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
+from circdem.report.rows import MethodRows, error_axis, legend_key, share_axis
+from circdem.report.scores import Scores, View, key_to_marks
+
+MOST_NAMES = 6
+
+INTRODUCTION = (
+    f"Each method called features at an adjusted p-value of {MAIN_ALPHA} or less, on simulated data whose "
+    "true changes are known. Its false discovery rate (FDR) is the share of its calls that were wrong, and "
+    f"should be {MAIN_ALPHA} at most. Its recall is the share of the true changes that it found."
+)
+VERDICTS = (
+    f"Holds: at least {MIN_REPLICATES} replicates put the FDR under {TOLERATED_FDR:g} and do not put it over "
+    f"{MAIN_ALPHA}. Appears to hold: the estimate is {MAIN_ALPHA} or less, but a higher FDR is not ruled out. "
+    "Finds nothing: no true change was called. Doubtful: the estimate is higher, but chance could explain "
+    f"that. Exceeds: the whole interval lies above {MAIN_ALPHA}. Fails to run: most runs failed. Not scored: "
+    "the method does not apply, or there was nothing to test. Intervals are 90% and cover the chance of "
+    "the simulation only, not how well it imitates your experiment. Each method is judged on its own, so "
+    "among many an occasional verdict is luck."
+)
+
+
+def listed(names: Sequence[str]) -> str:
+    """``A, B and C``, cut short where the list is long."""
+    if len(names) > MOST_NAMES + 1:
+        names = [*names[:MOST_NAMES], f"{len(names) - MOST_NAMES} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def _percent(share: float) -> str:
+    return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+
+
+def _subject(scores: Scores, methods: Sequence[str], singular: str, plural: str) -> str:
+    return (
+        f"{listed([scores.labels[method] for method in methods])} {singular if len(methods) == 1 else plural}"
+    )
+
+
+def _who_holds(scores: Scores, verdicts: dict[str, str]) -> str:
+    firm, apparent = ([method for method in verdicts if verdicts[method] == grade] for grade in HOLDING)
+    clauses = []
+    if firm:
+        clauses.append(_subject(scores, firm, "holds the FDR", "hold the FDR"))
+    if apparent:
+        clauses.append(
+            _subject(scores, apparent, "appears", "appear") + f" to hold {'it' if firm else 'the FDR'}"
+        )
+    return "; ".join(clauses)
+
+
+def _rivals(scores: Scores, view: View, simulator: str, leader: str, among: Sequence[str]) -> list[str]:
+    runs = view.of(scores.runs)
+    runs = runs[(runs["simulator"] == simulator) & (runs["kind"] == "signal")]
+    return not_clearly_behind(
+        runs.pivot(index="replicate", columns="method", values="tpr")[list(among)], leader
+    )
+
+
+def _leader(scores: Scores, view: View, simulator: str, holding: pd.DataFrame) -> str:
+    best = holding.iloc[0]
+    interval = f" (interval {best.fdr_low:.3f} to {best.fdr_high:.3f})" if best.replicates > 1 else ""
+    text = (
+        f"{scores.labels[best.method]} finds {'most: ' if len(holding) > 1 else ''}{_percent(best.tpr)} of "
+        f"the true changes, at an FDR of {best.fdr:.3f}{interval}."
+    )
+    if best.failed:
+        text += f" It failed on {best.failed} of {best.failed + best.replicates} matrices."
+    if len(holding) > 1 and best.replicates >= MIN_REPLICATES:
+        rivals = [scores.labels[m] for m in _rivals(scores, view, simulator, best.method, holding["method"])]
+        text += f" Its lead over {listed(rivals)} is within chance." if rivals else " Its lead is clear."
+    return text
+
+
+def _under_simulator(scores: Scores, view: View, simulator: str, cell: pd.DataFrame) -> str:
+    holding = cell[cell["verdict"].isin(HOLDING)]
+    sentences = [f"Under {simulator} ({counted((cell['replicates'] + cell['failed']).max(), 'replicate')}):"]
+    if holding.empty:
+        sentences.append("no method both holds the FDR and finds anything.")
+    else:
+        sentences.append(
+            _who_holds(scores, dict(zip(holding["method"], holding["verdict"], strict=True))) + "."
+        )
+        sentences.append(_leader(scores, view, simulator, holding))
+    others = cell.loc[~cell["verdict"].isin(HOLDING), "verdict"].value_counts()
+    if not others.empty:
+        tally = [f"{verdict} {others[verdict]}" for verdict in Verdict if verdict in others]
+        sentences.append(f"Other verdicts: {', '.join(tally)}.")
+    return " ".join(sentences)
+
+
+def _who_finds_most(scores: Scores, view: View, cells: pd.DataFrame, holding: list[str]) -> str:
+    finding = cells[cells["method"].isin(holding) & (cells["tpr"] > 0)]
+    leaders = finding.drop_duplicates("simulator").set_index("simulator")
+    leaders = leaders.reindex([name for name in view.simulators if name in leaders.index])
+    clauses = []
+    for method, led in leaders.groupby("method", sort=False):
+        recalls = listed([f"{_percent(recall)} under {name}" for name, recall in led["tpr"].items()])
+        clauses.append(f"{scores.labels[str(method)]} finds {'most ' if len(holding) > 1 else ''}({recalls})")
+    if len(holding) == 1:
+        return f"Of the true changes it finds {recalls}."
+    close = any(_rivals(scores, view, str(name), best, holding) for name, best in leaders["method"].items())
+    lead = "The lead is not always beyond chance." if close else "The lead is clear."
+    if close and len(leaders) == 1:
+        lead = "The lead is within chance."
+    return f"Of these, {'; '.join(clauses)}. {lead}"
+
+
+def answer(scores: Scores, view: View) -> Paragraph:
+    cells = view.of(scores.verdicts)
+    cells = cells[cells["method"].isin(scores.contenders)].sort_values("tpr", ascending=False, kind="stable")
+    lead = f"{view.title}."
+    if not scores.contenders:
+        return Paragraph("Only baselines were run, so there is no method to recommend.", lead)
+    if not cells["replicates"].any():
+        return Paragraph(
+            "No method gave a result on a matrix with true changes, so none can be judged.", lead
+        )
+
+    overall = scores.overall_verdicts(view)
+    holding = [m for m in scores.order(view) if m in scores.contenders and overall.get(m) in HOLDING]
+    several = len(view.simulators) > 1
+    scope = "both simulators" if len(view.simulators) == 2 else f"all {len(view.simulators)} simulators"
+    scope = scope if several else view.simulators[0]
+    if holding:
+        text = f"Under {scope}, {_who_holds(scores, {method: overall[method] for method in holding})}. "
+        text += _who_finds_most(scores, view, cells, holding)
+    else:
+        text = f"No method both holds the FDR under {scope} and finds anything."
+    fewest = (cells["replicates"] + cells["failed"]).groupby(cells["simulator"]).max().min()
+    if fewest < MIN_REPLICATES:
+        text += (
+            f" With only {counted(fewest, 'replicate')} this is a first impression, not a finding: run more."
+        )
+    elif holding and all(overall[method] != Verdict.HOLDS for method in holding):
+        text += " More replicates are needed to rule out a higher FDR."
+    points = [
+        _under_simulator(scores, view, name, cells[cells["simulator"] == name]) for name in view.simulators
+    ]
+    return Paragraph(text, lead, points)
+
+
+def _draw_overview(scores: Scores, view: View) -> matplotlib.figure.Figure:
+    order, verdicts = scores.order(view), view.of(scores.verdicts)
+    rows = MethodRows(scores, order, ["False discovery rate", "Recall"], view.simulators)
+    holds = verdicts["verdict"].isin(HOLDING)
+    for axes, metric in zip(rows.panels, ("fdr", "tpr"), strict=True):
+        rows.spans(axes, verdicts, f"{metric}_low", f"{metric}_high")
+        rows.dots(axes, verdicts[holds], metric)
+        rows.dots(axes, verdicts[~holds], metric, hollow=True)
+    error_axis(rows.panels[0], MAIN_ALPHA)
+    share_axis(rows.panels[1], verdicts[["tpr", "tpr_high"]].max().max())
+    overall = scores.overall_verdicts(view)
+    rows.label_right([overall[method] if method in scores.contenders else "" for method in order])
+    keys = [legend_key("holds or appears to"), legend_key("any other verdict", hollow=True)]
+    return rows.finish(view.title, keys)
+
+
+def answer_section(scores: Scores, notes: Sequence[str]) -> Section:
+    blocks: list[Block] = [Paragraph(INTRODUCTION), *(answer(scores, view) for view in scores.views)]
+    marks = key_to_marks(scores.labels.values())
+    blocks.append(Paragraph(f"{VERDICTS} {marks}{'.' if marks else ''}", "How sure this is.", small=True))
+    if notes:
+        blocks.append(Paragraph("", "Keep in mind.", notes))
+    return Section("The answer", blocks)
+
+
+def overview_section(scores: Scores) -> Section:
+    caption = (
+        "Look for a method whose FDR is left of the dashed line under every simulator, and whose recall is "
+        "far to the right. Dots are means over replicates and lines are 90% intervals; the FDR axis is a "
+        "square root. On the right is each method's worst verdict. Baselines are for comparison only."
+    )
+    blocks: list[Block] = [
+        Figure(
+            view.name("overview"),
+            f"FDR and recall: {view.title}",
+            caption,
+            partial(_draw_overview, scores, view),
+        )
+        for view in scores.views
+        if view.of(scores.verdicts)["fdr"].notna().any()
+    ]
+    verdicts = scores.verdicts.assign(
+        verdict=scores.verdicts["verdict"].where(
+            scores.verdicts["method"].isin(scores.contenders), "baseline"
+        )
+    )
+    columns = ["runs", "failed", "fpr", "fdr", "fdr_se", "tpr", "tpr_se", "f1", "auprc", "cpu_seconds"]
+    blocks += [
+        Table(
+            "scores",
+            f"Scores at {MAIN_ALPHA}",
+            "Means over replicates; se is the standard error, tpr is recall, and fpr the share of p-values at "
+            f"or under {MAIN_ALPHA} when nothing changed. Failed runs are counted, and left out of the means. "
+            "Click a heading to sort.",
+            scores.summary[["source", "simulator", "samples_per_group", "method", *columns]],
+        ),
+        Table(
+            "verdicts",
+            "Verdicts and their intervals",
+            "The numbers behind the answer. Low and high bound a 90% interval; calls is a mean per matrix.",
+            verdicts,
+            folded=True,
+        ),
+    ]
+    return Section("FDR and recall", blocks)
