@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import pandas as pd
 
 RATIO_TRIM = 0.3
 ABUNDANCE_TRIM = 0.05
@@ -53,6 +52,13 @@ def _raw_factor(sample: np.ndarray, reference: np.ndarray) -> float:
 
 
 def _within_trim(values: np.ndarray, trim: float) -> np.ndarray:
-    ranks = pd.Series(values).rank().to_numpy()
+    """Which values keep their place when a share is cut from each end; ties go by their mean rank."""
     dropped = math.floor(trim * len(values))
-    return (ranks >= dropped + 1) & (ranks <= len(values) - dropped)
+    first, last = dropped, len(values) - 1 - dropped
+    lowest, highest = np.partition(values, first)[first], np.partition(values, last)[last]
+    kept = (values > lowest) & (values < highest)
+    for edge in (lowest, highest):
+        tied = values == edge
+        if first <= np.count_nonzero(values < edge) + (np.count_nonzero(tied) - 1) / 2 <= last:
+            kept |= tied
+    return kept

@@ -120,7 +120,9 @@ class Simulator(ABC):
             "log2fc": replicate.log2fc[rows],
             "source_feature": self._features[replicate.source_rows[rows]],
         }
-        counts = pd.DataFrame(replicate.counts[np.ix_(rows, columns)], feature_ids, sample_ids.rename(None))
+        counts = pd.DataFrame(
+            replicate.counts.take(columns, axis=1).take(rows, axis=0), feature_ids, sample_ids.rename(None)
+        )
         return Simulation(counts, samples, pd.DataFrame(truth, index=feature_ids))
 
 

@@ -40,7 +40,7 @@ class SimSeq(Simulator):
         return f"SimSeq split the samples of {source.group_names[1]!r}, because the reference has too few."
 
     def _fit(self, counts: np.ndarray) -> None:
-        self._counts = counts
+        self._counts = np.asfortranarray(counts)  # Replicates take whole columns.
         published = self.settings.simseq_form == "published"
         # The published form leaves depth out, and its pseudo-count ranks zeros by their sample's factor.
         self._scales = tmm_factors(counts) * (1 if published else counts.sum(axis=0))
@@ -55,9 +55,10 @@ class SimSeq(Simulator):
 
         wanted, eligible = self._changed_rows(self.settings.changed_share), np.count_nonzero(self.weights)
         if eligible < wanted:
+            remedy = "Lower changed_share, or use" if eligible else "Use"
             raise InputError(
                 f"simseq is to change {wanted} features, but only {eligible} show any sign of differing "
-                "between the source's groups. Lower changed_share, or use thinning or negbin."
+                f"between the source's groups. {remedy} thinning or negbin."
             )
 
     def _changed_rows(self, changed_share: float) -> int:
@@ -67,7 +68,8 @@ class SimSeq(Simulator):
         eligible = np.flatnonzero(self.weights)
         # Ordering by exponential over weight is drawing by weight without replacement.
         arrival = rng.standard_exponential(len(eligible)) / self.weights[eligible]
-        changed = eligible[np.argsort(arrival)[: self._changed_rows(changed_share)]]
+        wanted = self._changed_rows(changed_share)
+        changed = eligible[np.argpartition(arrival, wanted - 1)[:wanted]]
 
         in_b = group_layout(sizes)
         hosts, donors, receiving = np.flatnonzero(~self._in_b), np.flatnonzero(self._in_b), in_b
