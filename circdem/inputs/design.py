@@ -44,7 +44,7 @@ def _texts(study: Study, name: str, option: str) -> pd.Series:
     matches = (
         [column for column in columns if column == name]
         or [column for column in columns if header_key(column) == key]
-        or [column for column in columns if key in SPELLINGS.get(column, ())]
+        or [column for column in columns if column != "condition" and key in SPELLINGS.get(column, ())]
     )
     if len(matches) != 1:
         others = [column for column in columns if column != "condition"]
@@ -66,6 +66,13 @@ def _library_sizes(study: Study) -> pd.Series:
         raise InputError(
             f"The library size of {quoted(str(sample))} is {quoted(text)}. "
             "Give a positive number of reads, without thousands separators."
+        )
+    # voom and edgeR add constants to a library's size, so its unit matters.
+    totals = study.counts.sum()
+    for sample, text in texts[sizes < totals / 10].items():
+        raise InputError(
+            f"The library size of {quoted(str(sample))} is {text}, but it has {totals[str(sample)]:,} reads. "
+            "Give numbers of reads, not millions or size factors."
         )
     return sizes.astype(float)
 
@@ -133,7 +140,7 @@ def _check_rank(condition: pd.Series, terms: list[tuple[str, pd.Series]]) -> Non
             raise InputError(f"{problem} has a different label for every sample. Leave it out.")
         if not _is_full_rank(groups, columns):
             raise InputError(
-                f"{problem} is confounded with the groups, so its effect cannot be told from theirs. Leave it out."
+                f"{problem} is confounded with the groups, so their effects cannot be told apart."
             )
         if not _is_full_rank(model, columns):
             earlier = listed([earlier_name for earlier_name, _ in terms[:position]])
@@ -141,6 +148,6 @@ def _check_rank(condition: pd.Series, terms: list[tuple[str, pd.Series]]) -> Non
         model = np.hstack([model, columns])
         if model.shape[1] == len(condition):
             raise InputError(
-                f"With the column {quoted(name)}, the design has {model.shape[1]} coefficients for "
-                f"{len(condition)} samples, which leaves no residual degrees of freedom. Use fewer covariates."
+                f"With the column {quoted(name)}, the design has as many coefficients as samples "
+                f"({len(condition)}), which leaves no residual degrees of freedom. Use fewer covariates."
             )

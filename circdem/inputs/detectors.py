@@ -15,7 +15,7 @@ from circdem.inputs.coordinates import (
     dcc_coordinates_path,
     junction,
 )
-from circdem.inputs.tables import Table, open_table
+from circdem.inputs.tables import open_table
 
 FORMATS = (
     *("matrix", "ciri2", "ciri3", "ciriquant", "circexplorer2"),
@@ -37,7 +37,8 @@ _NOT_BACKSPLICE_COUNTS = {
 _CIRI_COLUMNS = ("chr", "circrnastart", "circrnaend", "strand", "junctionreads")
 _GTF_ATTRIBUTE = re.compile(r'(\w+) +"?([^";]*)"? *(?:;|\Z)')
 _CIRCEXPLORER_NAME = re.compile(r"(circular_RNA|FUSIONJUNC_\d+)/\d+")
-_FIND_CIRC_NAME = re.compile(r"(?:.*_)?(circ|norm)_\d+")
+_FIND_CIRC_NAME = re.compile(r".*(circ|norm)_\d+")
+_FIND_CIRC_KIND = re.compile("(CIRCULAR|LINEAR)")
 _COMPARA_ID = re.compile(r"(.+):(\d+)-(\d+)(?::([+.*-]))?")
 
 
@@ -52,7 +53,7 @@ def recognise(cells: list[str]) -> str | None:
     if len(cells) >= 6 and as_number(cells[1]) is not None and as_number(cells[2]) is not None:
         if _CIRCEXPLORER_NAME.fullmatch(cells[3]):
             return "circexplorer2"
-        if len(cells) > 6 and _FIND_CIRC_NAME.fullmatch(cells[3]):
+        if len(cells) >= 16 and (_FIND_CIRC_NAME.fullmatch(cells[3]) or _FIND_CIRC_KIND.search(cells[-1])):
             return "find_circ"
         return "circrna_finder" if len(cells) == 6 and cells[5] in ("+", "-", ".") else None
     if len(cells) == 9 and cells[1] == "CIRIquant":
@@ -62,11 +63,7 @@ def recognise(cells: list[str]) -> str | None:
         return "ciri3" if "score" in keys else "ciri2"
     if keys[:5] == ["chrom", "start", "end", "name", "nreads"]:
         return "find_circ"
-    if (
-        keys[:3] == ["chr", "start", "end"]
-        and keys[3:]
-        and keys[4:] in ([], keys[-1:] * (keys[3] == "strand"))
-    ):
+    if keys[:3] == ["chr", "start", "end"] and len(keys) == (5 if "strand" in keys else 4):
         return "dcc"
     return "circompara2" if len(keys) == 2 and keys[0] == "circid" else None
 
@@ -97,8 +94,9 @@ class SampleFile:
             )
         if asked is None and found == "circrna_finder":
             raise InputError(
-                f"{self.path} is a BED file, which several tools write with different scores and starts. If the "
-                "score counts back-spliced reads and the start is 0-based, give --format circrna_finder."
+                f"{self.path} is a BED file, which several tools write with different scores and starts. "
+                "If the score counts back-spliced reads and the start is 0-based, "
+                "give --format circrna_finder."
             )
         if asked is None and found == "circompara2":
             raise InputError(
@@ -114,9 +112,7 @@ class SampleFile:
         table = self.table
         for line, cells in table.rows_above():
             if not cells[0].startswith("#") and sum(cell.isdecimal() for cell in cells) >= 3:
-                raise InputError(
-                    f"{table.place(line)} is not a row of {self.format} output like those below it."
-                )
+                raise InputError(f"{table.place(line)} is not laid out like the rows below it.")
         read = self._row_reader()
         values = CountValues()
         line, cells, total = table.header_line, [], 0.0
@@ -144,7 +140,7 @@ class SampleFile:
             stated = [cells[0] for _, cells in self.table.rows_above() if "##Circular_Reads:" in cells[0]]
             return any((as_number(text.partition(":")[2]) or 0) > 2 * total for text in stated)
         if self.format == "circexplorer2" and len(last_row) == 18:
-            introns = re.fullmatch(r".+\|(?:None|.+:(\d+)-(\d+))", last_row[17].strip())
+            introns = re.fullmatch(r".+\|None|.+:(\d+)-(\d+)", last_row[17].strip())
             return not introns or int(introns[1] or 0) > int(introns[2] or 0)
         return False
 
@@ -224,12 +220,10 @@ def _circexplorer_parse(cells: list[str]) -> Call:
 
 def _find_circ(cells: list[str]) -> Call | None:
     # Old versions have no category column, and tell the two kinds by name alone.
-    named = _FIND_CIRC_NAME.fullmatch(cells[3].strip())
-    if "CIRCULAR" in cells[-1] or (named and named[1] == "circ" and "LINEAR" not in cells[-1]):
-        return _bed(cells)
-    if named or "LINEAR" in cells[-1]:
-        return None
-    raise BadRow("neither the name nor the category says whether the junction is circular.")
+    kind = _FIND_CIRC_KIND.search(cells[-1]) or _FIND_CIRC_NAME.fullmatch(cells[3].strip())
+    if kind is None:
+        raise BadRow("neither the name nor the category says whether the junction is circular.")
+    return _bed(cells) if kind[1] in ("CIRCULAR", "circ") else None
 
 
 def _circompara(cells: list[str]) -> Call:

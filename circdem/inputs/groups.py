@@ -50,7 +50,7 @@ def choose_groups(
 def merge_letter_case(labels: pd.Series) -> tuple[pd.Series, list[str]]:
     """Give ``Control`` and ``control`` the spelling that comes first; also, the spellings replaced.
 
-    Case is all that tells ``Aa`` from ``aa``, so short labels stay apart, as do any that would leave one level.
+    Case alone tells ``Aa`` from ``aa``, so short labels stay apart, as do any that would leave one level.
     """
     first_spelling: dict[str, str] = {}
     merged = labels.map(
@@ -98,7 +98,7 @@ def _pair(groups: list[str], compare: Sequence[str] | None, sheet_name: str) -> 
 
 
 def _named_group(name: str, groups: list[str], sheet_name: str) -> str:
-    name = name.strip()
+    name = str(name).strip()  # a notebook's groups may be numbers
     matches = [name] if name in groups else [group for group in groups if group.casefold() == name.casefold()]
     if len(matches) != 1:
         raise InputError(

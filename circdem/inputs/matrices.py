@@ -10,7 +10,16 @@ import numpy as np
 
 from circdem.errors import InputError
 from circdem.inputs import limits
-from circdem.inputs.cells import CountValues, NotACount, counted, find_column, header_key, listed, quoted
+from circdem.inputs.cells import (
+    CountValues,
+    NotACount,
+    as_number,
+    counted,
+    find_column,
+    header_key,
+    listed,
+    quoted,
+)
 from circdem.inputs.coordinates import (
     CHROMOSOME,
     BadRow,
@@ -25,7 +34,7 @@ from circdem.inputs.sheets import Sheet
 from circdem.inputs.tables import HeaderScore, Table
 
 ID_SPELLINGS = ("featureid", "circid", "circrnaid")
-# These name the features only where nothing before them does.
+# Row names outrank these.
 _VAGUE_ID_SPELLINGS = ("circrna", "feature", "id")
 # Numbers under any other name are taken for a sample that the sheet leaves out.
 _NUMERIC_ANNOTATIONS = frozenset(
@@ -46,11 +55,10 @@ class _Layout:
 
 
 def header_score(samples: Sequence[str]) -> HeaderScore:
-    """A header is a row that names the samples; half of them settle it."""
+    """The header is the row that names the most samples."""
     # Samples called 1, 2, 3 would be found in rows of counts too.
-    wanted = {name for sample in samples if not sample.isdigit() for name in loose_names(sample)}
-    enough = (len(samples) + 1) // 2
-    return lambda cells, _: min(enough, len(wanted.intersection(map(loose_name, set(cells)))))
+    wanted = {name for sample in samples for name in loose_names(sample) if as_number(name) is None}
+    return lambda cells, _: len(wanted.intersection(map(loose_name, set(cells))))
 
 
 def read_wide(table: Table, sheet: Sheet, path: Path | None) -> CountMatrix:
@@ -64,19 +72,24 @@ def read_wide(table: Table, sheet: Sheet, path: Path | None) -> CountMatrix:
     values = array("d")
     lines: dict[str, int] = {}
     room = min(limits.MAX_FEATURES, limits.MAX_CELLS // len(layout.samples))
-    for line, cells in table.rows():
+    rows = table.rows()
+    for line, cells in rows:
         try:
             feature = identify(cells)
             values.fromlist(list(map(value_of, pick(cells))))
         except BadRow as error:
             raise InputError(f"{table.place(line)}: {error}") from None
         except NotACount as error:
+            if table.reading.ends_mid_line and error.text == cells[-1] == "" and next(rows, None) is None:
+                raise InputError(
+                    f"{table.place(line)} lacks its last count. Is the file truncated?"
+                ) from None
             sample = next(name for column, name in layout.samples.items() if cells[column] == error.text)
             raise InputError(f"{table.place(line)}, sample {quoted(sample)}: {error}") from None
         if lines.setdefault(feature, line) != line:
             raise InputError(
                 f"{table.place(line)} repeats the feature {quoted(feature)} of {table.reading.row_word} "
-                f"{lines[feature]}. Each circRNA needs one row and its own identifier; a gene's name is not one."
+                f"{lines[feature]}. Each circRNA needs one row and an identifier of its own."
             )
         if len(lines) > room:
             limits.check_shape(len(lines), len(layout.samples), table.name)
@@ -90,8 +103,7 @@ def read_wide(table: Table, sheet: Sheet, path: Path | None) -> CountMatrix:
             notes.append(f"Skipped the row {quoted(features[end])} of {table.name}.")
             features, matrix = features[rest], matrix[rest]
             annotations = {name: texts[rest] for name, texts in annotations.items()}
-    if table.reading.ends_mid_line:
-        notes.append(f"{table.name} ends without a line break; check that it was not cut short.")
+    notes.extend(table.ending_notes())
     return count_matrix(matrix, features, list(layout.samples.values()), annotations, notes, table.name)
 
 
@@ -136,7 +148,7 @@ def _layout(table: Table, sheet: Sheet) -> _Layout:
     matched, notes = match_samples(samples, table.header, sheet.name, table.name)
     _refuse_doubtful_shift(table, matched)
     others = [column for column in range(len(table.header)) if column not in matched]
-    identity = _identity(table, others, min(matched))
+    identity = _identity(table, others)
     annotations: dict[int, str] = {}
     ignored = []
     for column in others:
@@ -150,7 +162,7 @@ def _layout(table: Table, sheet: Sheet) -> _Layout:
             annotations[column] = _unused(name or f"column_{column + 1}", taken)
     if ignored:
         notes.append(
-            f"Ignored {counted(len(ignored), 'column')} of {table.name} not among the samples: {listed(ignored)}."
+            f"Ignored {counted(len(ignored), 'column')} of {table.name}, not asked for: {listed(ignored)}."
         )
     return _Layout(matched, identity, annotations, notes)
 
@@ -161,35 +173,39 @@ def _unused(name: str, taken: list[str]) -> str:
     return name
 
 
-def _identity(table: Table, others: list[int], first_sample: int) -> list[int]:
+def _identity(table: Table, others: list[int]) -> list[int]:
+    """Of the columns that are not samples, the one that names the features, or those of the coordinates."""
     names = [name if column in others else "" for column, name in enumerate(table.header)]
     if (named := find_column(names, ID_SPELLINGS)) is not None:
         return [named]
     filled = [column for column in others if not table.is_padding(column)]
-    if filled and table.is_unnamed(filled[0]) and not table.is_numeric(filled[0]):
-        return filled[:1]
-    coordinates = coordinate_columns(names)
-    if coordinates and filled[0] in coordinates:
-        return coordinates
-    if (named := find_column(names, _VAGUE_ID_SPELLINGS)) is not None and named in filled[:1]:
-        return [named]
-    if texts := [column for column in filled if not table.is_numeric(column)]:
-        values = table.first_values(texts[0])
-        if len(set(values)) < len(values) or texts[0] > first_sample:
-            return [named] if named is not None else coordinates or texts[:1]
+    texts = [column for column in filled if not table.is_numeric(column)]
+    if texts and texts[0] == filled[0] and table.is_unnamed(texts[0]):
         return texts[:1]
-    if first_sample > 0:
+    if (named := find_column(names, _VAGUE_ID_SPELLINGS)) is not None:
+        return [named]
+    coordinates = coordinate_columns(names)
+    if coordinates and (filled[0] in coordinates or filled[0] not in texts or table.has_repeats(filled[0])):
+        return coordinates
+    if texts:
+        return texts[:1]
+    if 0 in others and (table.is_unnamed(0) or _may_name_features(names[0])):
         return [0]
     raise InputError(f"{table.name} has no column of circRNA identifiers. Add one named 'feature_id'.")
 
 
+def _may_name_features(name: str) -> bool:
+    return any(word in header_key(name) for word in ("id", "circ", "name", "gene", "feature"))
+
+
 def _refuse_transposed(table: Table, samples: list[str]) -> None:
-    if table.header and not set(samples) & set(table.header) and not any(map(str.isdigit, samples)):
-        if set(samples) & set(table.first_values(0)):
-            raise InputError(
-                f"{table.name} has the samples in its rows. A count matrix has a column per sample: "
-                "transpose it, or check that the matrix and the sheet were not swapped."
-            )
+    names = {sample for sample in samples if not sample.isdigit()}
+    first_column = {cells[0].strip() for _, cells in table.reading.preview if cells}
+    if len(names & first_column) > 1 >= len(names.intersection(table.header)):
+        raise InputError(
+            f"{table.name} has the samples in its rows. A count matrix has a column per sample: "
+            "transpose it, or check that the matrix and the sheet were not swapped."
+        )
 
 
 def _refuse_doubtful_shift(table: Table, matched: dict[int, str]) -> None:
@@ -197,8 +213,8 @@ def _refuse_doubtful_shift(table: Table, matched: dict[int, str]) -> None:
     if not table.lacks_first_name or 1 in matched or not table.is_numeric(1):
         return
     written = next(cells for line, cells in table.reading.preview if line == table.header_line)
-    names_the_features = any(word in header_key(table.header[1]) for word in ("id", "circ", "name", "gene"))
-    if names_the_features or coordinate_columns(table.header) or len(written) >= len(table.header):
+    ends_in_blank = len(written) >= len(table.header)
+    if ends_in_blank or _may_name_features(table.header[1]) or coordinate_columns(table.header):
         raise InputError(
             f"{table.place(table.header_line)} has one name fewer than the rows have cells, and it is not "
             "clear whether the first or the last is missing. Give every column a name."

@@ -118,19 +118,18 @@ def merge_files(files: dict[str, Path], file_format: str | None, sheet_name: str
             calls.add(sample, found, count, gene, kind)
         if not lines:
             raise InputError(
-                f"{path} lists no circRNA, so {quoted(sample)} has no reads at all. Check that the detector ran, "
-                "or take the sample out of the sheet."
+                f"{path} lists no circRNA, so {quoted(sample)} has no reads at all. "
+                "Check that the detector ran, or take the sample out of the sheet."
             )
         prefixed.setdefault(any(found.chromosome.startswith("chr") for found in lines), path)
         if len(prefixed) > 1:
             raise InputError(
-                f"Chromosomes are named like 'chr1' in {prefixed[True]} but like '1' in {prefixed[False]}, so no "
-                "junction would match. Use one reference genome for all samples."
+                f"Chromosomes are named like 'chr1' in {prefixed[True]} but like '1' in {prefixed[False]}, "
+                "so no junction would match. Use one reference genome for all samples."
             )
         formats[file.format] = None
         linear_rows += file.linear_rows
-        if file.table.reading.ends_mid_line:
-            notes.append(f"{path} ends without a line break; check that it was not cut short.")
+        notes.extend(file.table.ending_notes())
     notes.insert(0, f"Merged {counted(len(files), 'file')} of {' and '.join(formats)} output. {_CONVENTION}")
     if len(formats) > 1:
         notes.append("The files come from different detectors, whose differences can pass for biology.")
@@ -163,7 +162,6 @@ def read_long(table: Table, sheet: Sheet) -> CountMatrix:
     matched, notes = match_samples(list(sheet.rows.index), names, sheet.name, table.name)
     if ignored := [name for position, name in enumerate(names) if position not in matched]:
         notes.append(f"Ignored {counted(len(ignored), 'other sample')} of {table.name}: {listed(ignored)}.")
-    if table.reading.ends_mid_line:
-        notes.append(f"{table.name} ends without a line break; check that it was not cut short.")
+    notes.extend(table.ending_notes())
     notes = [*table.notes(), f"Read {table.name} as CirComPara2's long table. {_CONVENTION}", *notes]
     return calls.matrix({names[position]: sample for position, sample in matched.items()}, notes)

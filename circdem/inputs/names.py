@@ -12,7 +12,7 @@ _FILE_ENDING = re.compile(r"([._]?chimeric\.out\.junction|\.sam|\.bam)\Z")
 
 
 def loose_name(name: str) -> str:
-    """`name` without what tools and spreadsheets change. ``WT+`` and ``WT-``, or ``01`` and ``1``, stay apart."""
+    """`name` without what tools change. ``WT+`` and ``WT-`` stay apart, as do ``01`` and ``1``."""
     return re.sub(r"\s+", "_", _FILE_ENDING.sub("", name.casefold()).lstrip("'"))
 
 

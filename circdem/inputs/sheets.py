@@ -77,8 +77,8 @@ def sample_files(sheet: Sheet, folder: Path) -> dict[str, Path]:
     """Each sample's own file. Relative paths start from `folder`."""
     if "file" not in sheet.rows:
         raise InputError(
-            f"There are no counts to read. Give a count matrix with --counts, or add to {sheet.name} a column "
-            "'file' that names each sample's detector output."
+            f"There are no counts to read. Give a count matrix with --counts, or add to {sheet.name} "
+            "a column 'file' that names each sample's detector output."
         )
     files: dict[str, Path] = {}
     owners: dict[Path, str] = {}
@@ -104,8 +104,8 @@ def _header_score(cells: list[str], below: list[str]) -> int:
     found = [role for role, spellings in SPELLINGS.items() if keys.intersection(spellings)]
     if "sample_id" in found:
         return len(found)
-    has_row_names = not cells[0] or len(below) == len(cells) + 1
-    return len(found) if has_row_names or len(cells) > 1 else 0
+    # The samples may be R's row names, which have no heading.
+    return len(found) if len(cells) > 1 or len(below) == 2 else 0
 
 
 def _columns_spelt(table: Table, role: str) -> list[int]:
@@ -123,15 +123,13 @@ def _sample_columns(table: Table, named: list[int]) -> list[int]:
     has_row_names = bool(table.header) and table.is_unnamed(0) and any(table.first_values(0))
     if not named and not has_row_names:
         raise InputError(
-            f"{table.name} has no column of sample names. It needs a header with 'sample_id' and 'condition'; "
-            f"the first row found is {listed(table.header, 8)}."
+            f"{table.name} has no column of sample names. It needs a header with 'sample_id' and "
+            f"'condition', but starts with {listed(table.header, 8)}."
         )
     if not named:
         return [0]
-    if table.lacks_first_name and not table.is_padding(0):
-        names = table.first_values(named[0])
-        if len(set(names)) < len(names):
-            raise InputError(f"{table.place(table.header_line)} has one name fewer than the rows have cells.")
+    if table.lacks_first_name and not table.is_padding(0) and table.has_repeats(named[0]):
+        raise InputError(f"{table.place(table.header_line)} has one name fewer than the rows have cells.")
     if (
         has_row_names
         and not table.is_padding(0)
@@ -149,8 +147,8 @@ def _rows_by_sample(table: Table, id_column: int) -> dict[str, list[str]]:
             raise InputError(f"{table.place(line)} has no sample name.")
         if sample in rows:
             raise InputError(
-                f"{table.place(line)} repeats the sample {quoted(sample)}. Give each sample one row, and add up "
-                "technical replicates beforehand."
+                f"{table.place(line)} repeats the sample {quoted(sample)}. Give each sample one row, "
+                "and add up technical replicates beforehand."
             )
         rows[sample] = cells
         limits.refuse_past(limits.MAX_SAMPLES, len(rows), "samples", table.name)

@@ -21,7 +21,7 @@ from circdem.inputs import limits
 
 Row = tuple[int, list[str]]
 
-SEPARATORS = ("\t", ",", ";", "|", " ")
+SEPARATORS = ("\t", ";", ",", "|", " ")
 PREVIEW_ROWS = 200
 _PREVIEW_CHARACTERS = 2_000_000
 _LINES_AROUND_A_TABLE = 1_000
@@ -139,7 +139,7 @@ def _delimited(path: Path, max_rows: int) -> list[Reading]:
         return [
             Reading(str(path), list(_split(head, mark)), partial(rows, mark), min_rows, mark, ends_mid_line)
             for mark in SEPARATORS
-            if mark == SEPARATORS[0] or any(mark in line for line in head)
+            if mark == "," or any(mark in line for line in head)
         ]
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from statistics import mode
 
 import pandas as pd
 
@@ -20,8 +21,9 @@ from circdem.inputs.sources import Reading, Row, frame_reading, readings_of
 # How much a row looks like the wanted header, given the row below it; 0 for not at all.
 HeaderScore = Callable[[list[str], list[str]], int]
 
-# What pandas, read.csv and readr call a column that had no name.
-_UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?|X|\.\.\.1|index|#)?", re.IGNORECASE)
+# What pandas and readr call a column that had no name, and what a first column of row names gets called.
+_UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.\d+)?")
+_ROW_NAMES = ("X", "index", "#")
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,13 @@ class Table:
         values = [text for text in self.first_values(column) if not is_missing(text)]
         return bool(values) and all(as_number(text) is not None for text in values)
 
+    def has_repeats(self, column: int) -> bool:
+        values = self.first_values(column)
+        return len(set(values)) < len(values)
+
     def is_unnamed(self, column: int) -> bool:
-        return bool(_UNNAMED.fullmatch(self.header[column]))
+        name = self.header[column]
+        return bool(_UNNAMED.fullmatch(name)) or (column == 0 and name in _ROW_NAMES)
 
     def is_padding(self, column: int) -> bool:
         """Whether a column is an empty margin, or the row numbers that pandas and R write."""
@@ -106,10 +113,15 @@ class Table:
                 )
 
     def notes(self) -> list[str]:
-        skipped = len(self.rows_above())
-        return [f"Skipped {counted(skipped, self.reading.row_word)} above the header of {self.name}."][
-            :skipped
-        ]
+        if skipped := len(self.rows_above()):
+            return [f"Skipped {counted(skipped, self.reading.row_word)} above the header of {self.name}."]
+        return []
+
+    def ending_notes(self) -> list[str]:
+        """A cut inside the very last number leaves a valid table, and no sign but this one."""
+        if self.reading.ends_mid_line:
+            return [f"{self.name} ends without a line break; check that it was not cut short."]
+        return []
 
 
 def open_table(
@@ -165,22 +177,14 @@ def _best_header(reading: Reading, score: HeaderScore) -> tuple[tuple[int, bool,
     rows = _filled(reading.preview)
     if not rows:
         return None
+    usual_width = mode(len(cells) for _, cells in reversed(rows))
+    # Among rows that score alike, one as wide as the table beats a title; then the first wins.
     ranks = [
-        (score(cells, below), len(cells) > 1 and len(below) - len(cells) in (0, 1), -line)
+        (score(cells, below), usual_width > 1 and len(cells) >= max(2, usual_width - 1), -line)
         for (line, cells), (_, below) in pairwise([*rows, (0, [])])
     ]
-    # Among rows that score alike, one that is as wide as the next beats a title; then the first wins.
-    position = ranks.index(max(ranks))
-    if ranks[position][0]:
-        position = _first_alike(rows, ranks, position)
+    position = ranks.index(rank := max(ranks))
     line, header = rows[position]
     widths = [len(cells) for _, cells in rows[position + 1 :]]
     lacks_first_name = 2 * widths.count(len(header) + 1) > len(widths)
-    table = Table(reading, [""] * lacks_first_name + header, line, ranks[position][0], lacks_first_name)
-    return ranks[position], table
-
-
-def _first_alike(rows: list[Row], ranks: list[tuple[int, bool, int]], position: int) -> int:
-    """Without a header every row scores alike, and the table starts at the first however wide it is."""
-    alike = [index for index, rank in enumerate(ranks) if rank[0] == ranks[position][0]]
-    return alike[0] if 2 * len(alike) > len(rows) - alike[0] and len(rows[alike[0]][1]) > 1 else position
+    return rank, Table(reading, [""] * lacks_first_name + header, line, rank[0], lacks_first_name)
