@@ -69,7 +69,7 @@ def distances(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
     points = np.union1d(first, second)
     below = [np.searchsorted(values, points, side="right") / len(values) for values in (first, second)]
     gaps = np.abs(below[0] - below[1])
-    return gaps.max(), gaps[:-1] @ np.diff(points)
+    return float(gaps.max()), float(gaps[:-1] @ np.diff(points))
 
 
 def truth_summary(simulation: Simulation) -> dict[str, float]:

@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import uniform_filter1d
-from scipy.optimize import brentq
-from scipy.special import polygamma, xlogy
 
 from circdem.description.count_models import Fit, fit_nb, fit_zinb, nb_log_density
 from circdem.description.filters import FILTERS, Filter, passes_filter
 from circdem.description.profiles import fit_rates
+from circdem.description.tagwise import shrunken_dispersions
 from circdem.normalisation import tmm_factors
 from circdem.study import Study
 
@@ -19,7 +17,6 @@ from circdem.study import Study
 CELLS_FITTED = 20_000
 MIN_FEATURES_FITTED = 300
 MAX_REDRAWS = 50
-DISPERSION_GRID = 0.1 * 2 ** np.linspace(-10, 10, 21)
 
 COLUMN_TYPES = {
     "filter": "str",
@@ -92,57 +89,20 @@ SCORINGS: dict[str, Callable[[np.ndarray, Libraries], Contest]] = {
 }
 
 
-def shrunken_dispersions(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Tagwise dispersions after edgeR (Chen, Lun & Smyth 2014), for a model with one rate per feature.
+def draw_pure_nb(
+    means: np.ndarray,
+    dispersions: np.ndarray,
+    keeps: Callable[[np.ndarray], np.ndarray],
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """NB counts, each feature drawn until it passes the filter that the real ones passed.
 
-    Each feature's Cox-Reid adjusted profile likelihood is added to a multiple of the average one of
-    features of like abundance. edgeR smooths by local regression; a moving average stands in for it.
+    `dispersions` is a column. A feature that fails `MAX_REDRAWS` times is left out.
     """
-    by_abundance = np.argsort(counts.sum(axis=1), kind="stable")
-    counts = counts[by_abundance]
-    own = np.column_stack([_adjusted_profile(counts, sizes, point) for point in DISPERSION_GRID])
-    window = max(1, int(len(counts) * min(1, 0.25 + 0.75 * np.sqrt(50 / len(counts)))))
-    shared = uniform_filter1d(own, window, axis=0, mode="reflect")
-    weight = _prior_weight(counts, sizes, _peaks(shared), window)
-    return _peaks(own + weight * shared)[np.argsort(by_abundance)]
-
-
-def _adjusted_profile(counts: np.ndarray, sizes: np.ndarray, dispersion: float) -> np.ndarray:
-    means = fit_rates(counts, sizes, dispersion) * sizes
-    information = (means / (1 + dispersion * means)).sum(axis=1)
-    return nb_log_density(counts, means, np.asarray(1 / dispersion)).sum(axis=1) - np.log(information) / 2
-
-
-def _peaks(curves: np.ndarray) -> np.ndarray:
-    """The dispersion at the top of a parabola through each row's best grid point and its neighbours."""
-    middle = np.clip(curves.argmax(axis=1), 1, len(DISPERSION_GRID) - 2)
-    left, centre, right = (curves[np.arange(len(curves)), middle + shift] for shift in (-1, 0, 1))
-    shift = (right - left) / (2 * np.maximum(2 * centre - left - right, 1e-12))
-    return DISPERSION_GRID[middle] * 2 ** np.clip(shift, -1, 1)
-
-
-def _prior_weight(counts: np.ndarray, sizes: np.ndarray, trend: np.ndarray, window: int) -> float:
-    """Prior over residual degrees of freedom, from the scatter of the log deviances (Smyth 2004)."""
-    shape = 1 / trend[:, None]
-    means = fit_rates(counts, sizes, trend[:, None]) * sizes
-    cells = xlogy(counts, counts / means) - (counts + shape) * np.log((counts + shape) / (means + shape))
-    log_deviance = np.log(np.maximum(2 * cells.sum(axis=1), 1e-5))
-    half_df = (counts.shape[1] - 1) / 2
-    scatter = np.var(log_deviance - uniform_filter1d(log_deviance, window, mode="reflect"))
-    excess = max(scatter - polygamma(1, half_df), 1e-6)
-    return brentq(lambda half_prior_df: polygamma(1, half_prior_df) - excess, 1e-3, 1e7) / half_df
-
-
-def draw_pure_nb(fit: Fit, keeps: Callable[[np.ndarray], np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """Counts from `fit`, each feature drawn until it passes the filter that the real ones passed.
-
-    A feature that fails `MAX_REDRAWS` times is left out.
-    """
-    counts = np.zeros(fit.means.shape)
+    counts = np.zeros(means.shape)
     pending = np.ones(len(counts), dtype=bool)
     for _ in range(MAX_REDRAWS):
-        dispersion = fit.dispersion[pending, None]
-        counts[pending] = rng.poisson(rng.gamma(1 / dispersion, dispersion * fit.means[pending]))
+        counts[pending] = rng.poisson(rng.gamma(1 / dispersions[pending], (dispersions * means)[pending]))
         pending[pending] = ~keeps(counts[pending])
         if not pending.any():
             break
@@ -172,7 +132,7 @@ def compare_count_models(study: Study, rng: np.random.Generator) -> pd.DataFrame
 
 def _compare_after_filter(study: Study, name: Filter, rng: np.random.Generator) -> list[dict[str, object]]:
     filtered = study.counts.to_numpy()[passes_filter(study, name).to_numpy()]
-    has_reads = filtered.any(axis=0)
+    has_reads = filtered.sum(axis=0) > 0
     if has_reads.sum() < 2:
         return []
     filtered = filtered[:, has_reads]
@@ -186,10 +146,18 @@ def _compare_after_filter(study: Study, name: Filter, rng: np.random.Generator) 
         with_empty_samples[:, has_reads] = drawn
         return passes_filter(replace(study, counts=pd.DataFrame(with_empty_samples)), name).to_numpy()
 
-    pure_nb = draw_pure_nb(fit_nb(real, libraries.sizes, groups), keeps, rng)
+    # A few small counts put a feature's own dispersion too low, often at 0. Counts drawn with it would
+    # give the ZINB fewer chance wins than truly NB counts do, and so suggest inflation where there is none.
+    dispersions = shrunken_dispersions(real, libraries.sizes)[:, None]
+    means = fit_rates(real, libraries.sizes, dispersions) * libraries.sizes
+    pure_nb = draw_pure_nb(means, dispersions, keeps, rng)
     return [
-        {"filter": name, "scoring": scoring, "counts": kind}
-        | summarise_contest(counts, contest(counts, libraries))
+        {
+            "filter": name,
+            "scoring": scoring,
+            "counts": kind,
+            **summarise_contest(counts, contest(counts, libraries)),
+        }
         for scoring, contest in SCORINGS.items()
         for kind, counts in (("real", real), ("pure_nb", pure_nb))
         if len(counts)

@@ -30,6 +30,7 @@ ROW_COUNTS = [
     "simulated_features",
     "real_features",
 ]
+SPSIMSEQ_NOTE = " spsimseq keeps only features seen in half the samples, which alone moves its curves."
 REAL_COLOUR = "#BBBBBB"
 LEGEND_COLUMNS = 5
 
@@ -112,16 +113,17 @@ def _figures(cells: pd.DataFrame, quantiles: pd.DataFrame) -> list[Block]:
             "on the broad grey curve; one to its right has larger values. Biological CV is the scatter "
             "within groups beyond counting noise. Correlations are among the most abundant features, where "
             "a flatter curve means stronger ones. Each source is shown at the largest size that the most "
-            "simulators reach.",
+            "simulators reach." + (SPSIMSEQ_NOTE if "spsimseq" in looks else ""),
             partial(_draw_overlays, shown, looks),
         ),
         Figure(
             "fidelity_distances",
             "Distance from the source",
             f"The largest gap between the simulated and the real distribution, averaged over {matrices}; "
-            "nearer 0 is better. The grey bar is the gap between two subsamples of the source, so a "
-            "simulator within it is as close as real data are to themselves. The subsamples share samples, "
-            "which makes the bar strict, and there is none where the whole source is used.",
+            "nearer 0 is better, and each panel has its own scale. The grey bar is the gap between two "
+            "subsamples of the source, so a simulator within it is as close as real data are to themselves. "
+            "The subsamples overlap, which makes the bar strict, and there is none where the whole source "
+            "is used.",
             partial(_draw_distances, cells, looks),
         ),
     ]
@@ -170,19 +172,19 @@ def _draw_overlays(quantiles: pd.DataFrame, looks: dict[str, dict[str, Any]]) ->
 def _draw_distances(cells: pd.DataFrame, looks: dict[str, dict[str, Any]]) -> matplotlib.figure.Figure:
     by_row = cells.groupby(["source", "samples_per_group"], sort=False)
     places = by_row.ngroup()
-    figure = matplotlib.figure.Figure((WIDTH_INCHES, 1.2 + 0.45 * by_row.ngroups), layout="constrained")
-    panels = figure.subplots(1, len(LABELS), sharex=True, sharey=True)
+    figure = matplotlib.figure.Figure((WIDTH_INCHES, 1.2 + 0.5 * by_row.ngroups), layout="constrained")
+    panels = figure.subplots(1, len(LABELS), sharey=True)
     shifts = 0.16 * (np.arange(len(looks)) - (len(looks) - 1) / 2)
     for axes, (name, label) in zip(panels, LABELS.items(), strict=True):
         axes.barh(range(by_row.ngroups), by_row[f"{name}_yardstick_ks"].mean().fillna(0), color=REAL_COLOUR)
         for shift, (simulator, look) in zip(shifts, looks.items(), strict=True):
             own = cells["simulator"] == simulator
             axes.plot(cells.loc[own, f"{name}_ks"], places[own] + shift, ls="", clip_on=False, **look)
-        axes.set_title(label)
+        axes.set(title=label, xlim=(0, max(0.2, axes.get_xlim()[1])))
+        axes.locator_params(axis="x", nbins=4, steps=[1, 2, 5, 10])
         axes.grid(axis="x")
     panels[0].set_yticks(range(by_row.ngroups), [_row_label(*key) for key, _ in by_row])
-    panels[0].set(xlim=(0, None), ylim=(by_row.ngroups - 0.5, -0.5))
-    panels[0].locator_params(axis="x", nbins=4)
+    panels[0].set_ylim(by_row.ngroups - 0.5, -0.5)
     figure.supxlabel("Kolmogorov-Smirnov distance", fontsize="medium")
     _add_legend(figure, looks, "source against itself")
     return figure

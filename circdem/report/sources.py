@@ -17,7 +17,7 @@ from circdem.description.filters import FILTERS
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
 from circdem.report.style import BLUE, GREY, MARKERS, PALETTE, WIDTH_INCHES
 
-FILTER_LABELS = {name: name.replace("_", " ").capitalize() for name in FILTERS}
+FILTER_LABELS: dict[str, str] = {name: name.replace("_", " ").capitalize() for name in FILTERS}
 BARS: dict[str, dict[str, Any]] = {
     "real": {"label": "Real counts", "facecolor": BLUE, "edgecolor": BLUE},
     "pure_nb": {"label": "Pure NB counts", "facecolor": "#CCCCCC", "edgecolor": GREY},
@@ -95,13 +95,13 @@ def _introduce(row: dict[Any, Any], models: pd.DataFrame) -> str:
     shares = chosen.set_index("counts")["zinb_share"]
     margin = Z_95 * math.hypot(*chosen["zinb_share_se"])
     verdict = (
-        "so some have more zeros than a negative binomial explains"
+        "so there are more zeros than a negative binomial explains"
         if shares["real"] - shares["pure_nb"] > margin
-        else "which is no evidence of excess zeros"
+        else "a difference too small to show excess zeros"
     )
     return (
-        f"{text} Among features seen in at least 3 samples, a zero-inflated model fits {shares['real']:.1%} "
-        f"better, against {shares['pure_nb']:.1%} by chance, {verdict}."
+        f"{text} Among features seen in at least 3 samples, {shares['real']:.1%} are fitted better by a "
+        f"zero-inflated model, against {shares['pure_nb']:.1%} by chance, {verdict}."
     )
 
 
@@ -109,7 +109,7 @@ def _count_model_blocks(models: pd.DataFrame, published_definitions: bool) -> li
     caption = (
         "The share of features that a zero-inflated negative binomial (ZINB) fits better than a negative "
         "binomial (NB), by AIC, with a 95% interval. The pale bars repeat the comparison on counts drawn "
-        "from the fitted NB, where every ZINB win is chance. Only a dark bar well beyond its pale one is "
+        "from a fitted NB, where every ZINB win is chance. Only a dark bar well beyond its pale one is "
         "evidence of excess zeros, and a detector that wants two reads is enough to cause that."
     )
     if published_definitions:
@@ -214,7 +214,7 @@ def _source_grid(
 def _draw_filters(sources: list[str], filters: pd.DataFrame) -> matplotlib.figure.Figure:
     figure, stacks = _source_grid(len(sources), 1, 2.3)
     # Hollow markers, so that two filters that keep the same features both show.
-    looks = {
+    looks: dict[str, dict[str, Any]] = {
         name: _look(i) | {"ms": 8, "mfc": "none", "mew": 1.5, "ls": ""} for i, name in enumerate(FILTERS)
     }
     for source, (axes,) in zip(sources, stacks, strict=True):
