@@ -12,13 +12,15 @@ from circdem.evaluation.summary import CELL, FAILURES
 # No number of replicates can show that an FDR of exactly alpha is at most alpha, so "holds" has a margin.
 TOLERATED_FDR = 1.5 * MAIN_ALPHA
 MIN_REPLICATES = 5
+# Per matrix, on average. Calling next to nothing holds any FDR and helps nobody.
+MIN_TRUE_CALLS = 1
 ONE_SIDED_LEVEL = 0.95
 
 
 class Verdict(StrEnum):
     HOLDS = "holds"
     APPEARS_TO_HOLD = "appears to hold"
-    FINDS_NOTHING = "finds nothing"
+    FINDS_TOO_LITTLE = "finds too little"
     DOUBTFUL = "doubtful"
     EXCEEDS = "exceeds"
     FAILS = "fails to run"
@@ -34,6 +36,7 @@ def judge(runs: pd.DataFrame) -> pd.DataFrame:
     signal = runs[(runs["kind"] == "signal") & (runs["alpha"] == MAIN_ALPHA)]
     prepared = signal.assign(
         failed=signal["status"].isin(FAILURES),
+        true_calls=(signal["calls"] * (1 - signal["fdp"])).round(),
         # A few FDPs that happen to be 0 have no spread, yet prove little. So the variance is never taken
         # to be less than that of independent calls that are each false with probability alpha.
         least_variance=MAIN_ALPHA * (1 - MAIN_ALPHA) / signal["calls"].clip(lower=1),
@@ -42,6 +45,7 @@ def judge(runs: pd.DataFrame) -> pd.DataFrame:
         replicates=("fdp", "count"),
         failed=("failed", "sum"),
         calls=("calls", "mean"),
+        true_calls=("true_calls", "mean"),
         fdr=("fdp", "mean"),
         fdr_variance=("fdp", "var"),
         least_variance=("least_variance", "mean"),
@@ -58,7 +62,7 @@ def judge(runs: pd.DataFrame) -> pd.DataFrame:
         table[f"{metric}_high"] = (table[metric] + margin).clip(upper=1)
     table["verdict"] = _verdicts(table)
     estimates = [metric + end for metric in ("fdr", "tpr") for end in ("", "_low", "_high")]
-    return table[["verdict", *estimates, "calls", "replicates", "failed"]].reset_index()
+    return table[["verdict", *estimates, "calls", "true_calls", "replicates", "failed"]].reset_index()
 
 
 def _margin(variance: pd.Series, count: pd.Series, level: float = ONE_SIDED_LEVEL) -> pd.Series:
@@ -72,7 +76,7 @@ def _verdicts(table: pd.DataFrame) -> np.ndarray:
         Verdict.NOT_SCORED: table["replicates"] == 0,
         Verdict.EXCEEDS: table["fdr_low"] > MAIN_ALPHA,
         Verdict.DOUBTFUL: (table["fdr"] > MAIN_ALPHA) & ~bounded,
-        Verdict.FINDS_NOTHING: ~(table["tpr"] > 0),
+        Verdict.FINDS_TOO_LITTLE: table["true_calls"] < MIN_TRUE_CALLS,
         Verdict.HOLDS: bounded,
     }
     names = [str(verdict) for verdict in first_that_applies]
@@ -82,10 +86,10 @@ def _verdicts(table: pd.DataFrame) -> np.ndarray:
 def overall_verdict(verdicts: pd.Series) -> Verdict:
     """A method's worst verdict under several simulators.
 
-    Finding nothing under one of them breaks no promise, so it only keeps the method from a firm "holds".
+    Finding too little under one of them breaks no promise, so it only rules out a firm "holds".
     """
     worst = max(map(Verdict, verdicts), key=_BEST_FIRST.index)
-    if worst == Verdict.FINDS_NOTHING and verdicts.isin(HOLDING).any():
+    if worst == Verdict.FINDS_TOO_LITTLE and verdicts.isin(HOLDING).any():
         return Verdict.APPEARS_TO_HOLD
     return worst
 

@@ -13,6 +13,7 @@ from circdem.report.rows import MethodRows, error_axis, legend_key, share_axis
 from circdem.report.scores import Scores, View, key_to_marks
 
 MOST_NAMES = 6
+LOW_RECALL = 0.1
 
 INTRODUCTION = (
     f"Each method called features at an adjusted p-value of {MAIN_ALPHA} or less, on simulated data whose "
@@ -21,12 +22,12 @@ INTRODUCTION = (
 )
 VERDICTS = (
     f"Holds: at least {MIN_REPLICATES} replicates put the FDR under {TOLERATED_FDR:g} and do not put it over "
-    f"{MAIN_ALPHA}. Appears to hold: the estimate is {MAIN_ALPHA} or less, but a higher FDR is not ruled out. "
-    "Finds nothing: no true change was called. Doubtful: the estimate is higher, but chance could explain "
-    f"that. Exceeds: the whole interval lies above {MAIN_ALPHA}. Fails to run: most runs failed. Not scored: "
-    "the method does not apply, or there was nothing to test. Intervals are 90% and cover the chance of "
-    "the simulation only, not how well it imitates your experiment. Each method is judged on its own, so "
-    "among many an occasional verdict is luck."
+    f"{MAIN_ALPHA}. Appears to hold: the estimate is {MAIN_ALPHA} or less, but a higher FDR is not ruled "
+    "out. Doubtful: the estimate is higher, but chance could explain that. Exceeds: the whole interval lies "
+    f"above {MAIN_ALPHA}. Finds too little: less than one true call per matrix. Fails to run: most runs "
+    "failed. Not scored: the method does not apply, or there was nothing to test. Intervals are 90% and "
+    "cover only the randomness of the simulation, not how well it imitates your experiment. Each method is "
+    "judged on its own, so among many an occasional verdict is luck."
 )
 
 
@@ -42,7 +43,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def _percent(share: float) -> str:
-    return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
+    return "less than 0.1%" if 0 < share < 0.001 else f"{share:.1%}" if 0 < share < 0.1 else f"{share:.0%}"
 
 
 def _subject(scores: Scores, methods: Sequence[str], singular: str, plural: str) -> str:
@@ -82,7 +83,7 @@ def _leader(scores: Scores, view: View, simulator: str, holding: pd.DataFrame) -
         text += f" It failed on {best.failed} of {best.failed + best.replicates} matrices."
     if len(holding) > 1 and best.replicates >= MIN_REPLICATES:
         rivals = [scores.labels[m] for m in _rivals(scores, view, simulator, best.method, holding["method"])]
-        text += f" Its lead over {listed(rivals)} is within chance." if rivals else " Its lead is clear."
+        text += f" Its lead over {listed(rivals)} could be chance." if rivals else " Its lead is clear."
     return text
 
 
@@ -90,7 +91,7 @@ def _under_simulator(scores: Scores, view: View, simulator: str, cell: pd.DataFr
     holding = cell[cell["verdict"].isin(HOLDING)]
     sentences = [f"Under {simulator} ({counted((cell['replicates'] + cell['failed']).max(), 'replicate')}):"]
     if holding.empty:
-        sentences.append("no method both holds the FDR and finds anything.")
+        sentences.append("no method both holds the FDR and finds enough to be of use.")
     else:
         sentences.append(
             _who_holds(scores, dict(zip(holding["method"], holding["verdict"], strict=True))) + "."
@@ -103,21 +104,47 @@ def _under_simulator(scores: Scores, view: View, simulator: str, cell: pd.DataFr
     return " ".join(sentences)
 
 
-def _who_finds_most(scores: Scores, view: View, cells: pd.DataFrame, holding: list[str]) -> str:
-    finding = cells[cells["method"].isin(holding) & (cells["tpr"] > 0)]
-    leaders = finding.drop_duplicates("simulator").set_index("simulator")
-    leaders = leaders.reindex([name for name in view.simulators if name in leaders.index])
-    clauses = []
-    for method, led in leaders.groupby("method", sort=False):
-        recalls = listed([f"{_percent(recall)} under {name}" for name, recall in led["tpr"].items()])
-        clauses.append(f"{scores.labels[str(method)]} finds {'most ' if len(holding) > 1 else ''}({recalls})")
+def _who_finds_most(scores: Scores, view: View, leaders: pd.DataFrame, holding: list[str]) -> str:
+    """`leaders` has, for each simulator, the verdict row of the best of `holding`."""
+    recalls = {
+        str(method): listed([f"{_percent(row.tpr)} with {row.simulator}" for _, row in led.iterrows()])
+        for method, led in leaders.groupby("method", sort=False)
+    }
     if len(holding) == 1:
-        return f"Of the true changes it finds {recalls}."
-    close = any(_rivals(scores, view, str(name), best, holding) for name, best in leaders["method"].items())
-    lead = "The lead is not always beyond chance." if close else "The lead is clear."
-    if close and len(leaders) == 1:
-        lead = "The lead is within chance."
-    return f"Of these, {'; '.join(clauses)}. {lead}"
+        return f"Of the true changes it finds {recalls[holding[0]]}."
+    clauses = [f"{scores.labels[method]} finds most ({text})" for method, text in recalls.items()]
+    close = [bool(_rivals(scores, view, row.simulator, row.method, holding)) for _, row in leaders.iterrows()]
+    lead = "could be chance" if all(close) else "is not clear everywhere" if any(close) else "is clear"
+    return f"Of these, {'; '.join(clauses)}. The lead {lead}."
+
+
+def _headline(scores: Scores, view: View, cells: pd.DataFrame) -> list[str]:
+    overall = scores.overall_verdicts(view)
+    order = [method for method in scores.order(view) if method in scores.contenders]
+    holding = [method for method in order if overall[method] in HOLDING]
+    doubtful = [method for method in order if overall[method] == Verdict.DOUBTFUL]
+    count = len(view.simulators)
+    scope = {1: view.simulators[0], 2: "both simulators"}.get(count, f"all {count} simulators")
+    if not holding:
+        sentences = [f"No method both holds the FDR under {scope} and finds enough to be of use."]
+    else:
+        finding = cells[cells["method"].isin(holding) & cells["verdict"].isin(HOLDING)]
+        leaders = finding.drop_duplicates("simulator")
+        leaders = leaders.sort_values("simulator", key=lambda names: names.map(view.simulators.index))
+        sentences = [
+            f"Under {scope}, {_who_holds(scores, {method: overall[method] for method in holding})}.",
+            _who_finds_most(scores, view, leaders, holding),
+        ]
+        if leaders["tpr"].max() < LOW_RECALL:
+            sentences.append("That is few, so an empty result on such data would say little.")
+    if doubtful:
+        sentences.append(_subject(scores, doubtful, "is", "are") + " in doubt.")
+    fewest = (cells["replicates"] + cells["failed"]).groupby(cells["simulator"]).max().min()
+    if fewest < MIN_REPLICATES:
+        sentences.append(f"With only {counted(fewest, 'replicate')} this is a first impression: run more.")
+    elif doubtful or any(overall[method] != Verdict.HOLDS for method in holding):
+        sentences.append("More replicates could change this answer.")
+    return sentences
 
 
 def answer(scores: Scores, view: View) -> Paragraph:
@@ -127,31 +154,11 @@ def answer(scores: Scores, view: View) -> Paragraph:
     if not scores.contenders:
         return Paragraph("Only baselines were run, so there is no method to recommend.", lead)
     if not cells["replicates"].any():
-        return Paragraph(
-            "No method gave a result on a matrix with true changes, so none can be judged.", lead
-        )
-
-    overall = scores.overall_verdicts(view)
-    holding = [m for m in scores.order(view) if m in scores.contenders and overall.get(m) in HOLDING]
-    several = len(view.simulators) > 1
-    scope = "both simulators" if len(view.simulators) == 2 else f"all {len(view.simulators)} simulators"
-    scope = scope if several else view.simulators[0]
-    if holding:
-        text = f"Under {scope}, {_who_holds(scores, {method: overall[method] for method in holding})}. "
-        text += _who_finds_most(scores, view, cells, holding)
-    else:
-        text = f"No method both holds the FDR under {scope} and finds anything."
-    fewest = (cells["replicates"] + cells["failed"]).groupby(cells["simulator"]).max().min()
-    if fewest < MIN_REPLICATES:
-        text += (
-            f" With only {counted(fewest, 'replicate')} this is a first impression, not a finding: run more."
-        )
-    elif holding and all(overall[method] != Verdict.HOLDS for method in holding):
-        text += " More replicates are needed to rule out a higher FDR."
+        return Paragraph("No method gave a result on a matrix with signal, so none can be judged.", lead)
     points = [
         _under_simulator(scores, view, name, cells[cells["simulator"] == name]) for name in view.simulators
     ]
-    return Paragraph(text, lead, points)
+    return Paragraph(" ".join(_headline(scores, view, cells)), lead, points)
 
 
 def _draw_overview(scores: Scores, view: View) -> matplotlib.figure.Figure:
@@ -205,15 +212,15 @@ def overview_section(scores: Scores) -> Section:
         Table(
             "scores",
             f"Scores at {MAIN_ALPHA}",
-            "Means over replicates; se is the standard error, tpr is recall, and fpr the share of p-values at "
-            f"or under {MAIN_ALPHA} when nothing changed. Failed runs are counted, and left out of the means. "
-            "Click a heading to sort.",
+            "Means over replicates; se is the standard error, tpr is recall, and fpr the share of p-values "
+            f"at or under {MAIN_ALPHA} when nothing changed. Failed runs are counted, and left out of the "
+            "means. Click a heading to sort.",
             scores.summary[["source", "simulator", "samples_per_group", "method", *columns]],
         ),
         Table(
             "verdicts",
             "Verdicts and their intervals",
-            "The numbers behind the answer. Low and high bound a 90% interval; calls is a mean per matrix.",
+            "The numbers behind the answer. Low and high bound a 90% interval; calls are means per matrix.",
             verdicts,
             folded=True,
         ),

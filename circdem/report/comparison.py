@@ -54,7 +54,7 @@ def _draw_similarity(scores: Scores, pairs: pd.DataFrame, title: str) -> matplot
     figure = matplotlib.figure.Figure(figsize=(style.WIDTH_INCHES, height), layout="constrained")
     shape, widths = ((1, 4), [1, 4, 1, 4]) if beside else ((2, 2), [1, 8])
     panels = figure.subplots(*shape, width_ratios=widths).reshape(2, 2)
-    colours = mpl.colormaps[f"{style.COLOUR_MAP}_r"].with_extremes(bad="white")
+    colours = mpl.colormaps["YlGnBu"].with_extremes(bad="#BBBBBB")
     for (tree_axes, axes), (measure, name) in zip(panels, MEASURES.items(), strict=True):
         tree = complete_linkage(1 - _square(pairs, measure, methods).to_numpy())
         order = leaf_order(tree, methods)
@@ -78,10 +78,11 @@ def _draw_similarity(scores: Scores, pairs: pd.DataFrame, title: str) -> matplot
 def similarity_section(scores: Scores) -> Section:
     similarity = mean_similarity(scores)
     caption = (
-        f"Darker cells are pairs of methods that agree more on matrices with true changes. First: the share "
-        f"of the calls of either, at {MAIN_ALPHA}, that both make; white where neither calls anything. Second: "
-        f"the overlap of their lists of smallest p-values, averaged over lengths 1 to {TOP}. The trees group "
-        "similar methods. Agreement between close relatives is little evidence that a call is true."
+        "Darker cells are pairs of methods that agree more on matrices with true changes. First: the share "
+        f"of the calls of either, at {MAIN_ALPHA}, that both make; grey where neither calls anything. "
+        f"Second: the overlap of their lists of smallest p-values, averaged over lengths 1 to {TOP}. The "
+        "trees group similar methods. Agreement between close relatives is little evidence that a call is "
+        "true."
     )
     if scores.published:
         caption += (
@@ -138,11 +139,11 @@ def ranks_section(scores: Scores) -> Section:
         Figure(
             view.name("ranks"),
             f"Ranks: {view.title}",
-            f"Rank 1, on the left, is best. The error rates are ranked by how far their mean passes {MAIN_ALPHA}, "
-            "so all methods within it tie. The rest are ranked within each matrix: dots are means and lines one "
-            "standard deviation. Recall is ranked only among methods that hold, or appear to hold, their FDR. "
-            "The tree groups methods with similar ranks. Ranks hide the size of a difference, so read them "
-            "beside the scores. Baselines are not ranked.",
+            "Rank 1, on the left, is best. The error rates are ranked by how far their mean passes "
+            f"{MAIN_ALPHA}, so all methods within it tie. The rest are ranked within each matrix: dots are "
+            "means and lines one standard deviation. Recall is ranked only among methods that hold, or "
+            "appear to hold, their FDR. The tree groups methods with similar ranks. Ranks hide the size of "
+            "a difference, so read them beside the scores. Baselines are not ranked.",
             partial(_draw_ranks, scores, view, ranks, RANK_TITLES, euclidean),
         )
         for view in views
@@ -153,9 +154,10 @@ def ranks_section(scores: Scores) -> Section:
             Figure(
                 view.name("ranks_published"),
                 f"Ranks as published: {view.title}",
-                f"Rank 1, on the left, is best. Here the error rates are ranked within each matrix by distance "
-                f"from {MAIN_ALPHA}, so making no mistake is penalised. A run without a call, or a failed one, "
-                "ranks last, and ties go to the method listed first. The tree uses the Canberra distance.",
+                "Rank 1, on the left, is best. Here the error rates are ranked within each matrix by "
+                f"distance from {MAIN_ALPHA}, so making no mistake is penalised. A run without a call, or a "
+                "failed one, ranks last, and ties go to the method listed first. The tree uses the Canberra "
+                "distance.",
                 partial(_draw_ranks, scores, view, published, PUBLISHED_RANK_TITLES, canberra),
             )
             for view in views
@@ -171,9 +173,10 @@ def ranks_section(scores: Scores) -> Section:
             Table(
                 "simulator_agreement",
                 "Do the simulators agree?",
-                "Spearman's rho between the methods' ranks under two simulators: near 1 they put the methods in "
-                "the same order, near 0 the order depends on the simulator. It is missing for fewer than three "
-                "methods, or if all tie. No p-value is given, because related methods are not independent.",
+                "Spearman's rho between the methods' ranks under two simulators: near 1 they put the "
+                "methods in the same order, near 0 the order depends on the simulator. It is missing for "
+                "fewer than three methods, or if all tie. No p-value is given, because related methods are "
+                "not independent.",
                 agreement,
             )
         )

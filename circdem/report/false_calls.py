@@ -31,8 +31,8 @@ def _draw_type_one_error(scores: Scores, view: View) -> matplotlib.figure.Figure
     rows = MethodRows(scores, scores.order_by(summary, "fpr"), titles, view.simulators)
     rows.boxes(rows.panels[0], view.of(scores.runs), "fpr")
     rows.dots(rows.panels[1], summary, "fdr_no_signal")
-    for axes in rows.panels:
-        error_axis(axes, MAIN_ALPHA)
+    error_axis(rows.panels[0], MAIN_ALPHA, view.of(scores.runs)["fpr"].max())
+    error_axis(rows.panels[1], MAIN_ALPHA)
     return rows.finish(view.title)
 
 
@@ -124,10 +124,10 @@ def _histogram_blocks(scores: Scores) -> list[Block]:
         return []
     forms = {"sound": mean_histograms(histograms, keys)}
     caption = (
-        "Raw p-values run from 0 to 1 in each panel, averaged over replicates. Without signal the bars should "
-        "be level with the dotted line: a peak on the left means false positives. With signal, that peak is "
-        "the true changes. A peak on the right comes from sparse or untested features; a missing p-value is "
-        f"drawn at 1. Bars are cut off at {TALLEST_BAR:.0%} of the features."
+        "Raw p-values run from 0 to 1 in each panel, averaged over replicates. Without signal the bars "
+        "should be level with the dotted line: a peak on the left means false positives. With signal, that "
+        "peak is the true changes. A peak on the right comes from sparse or untested features; a missing "
+        f"p-value is drawn at 1. Bars are cut off at {TALLEST_BAR:.0%} of the features."
     )
     if scores.published:
         with_pvalues = scores.runs["method"].map(lambda method: scores.methods[method].has_pvalues)
@@ -212,17 +212,17 @@ def calibration_section(scores: Scores) -> Section:
             Figure(
                 view.name("calibration"),
                 f"Achieved against nominal FDR: {view.title}",
-                "Each panel is one threshold on the adjusted p-value, marked by the dashed line. A dot right of "
-                "the line is a method that makes more false calls than it promises. Lines are one standard "
-                "error, and the axes are square roots.",
+                "Each panel is one threshold on the adjusted p-value, marked by the dashed line. A dot "
+                "right of the line is a method that makes more false calls than it promises. Lines are one "
+                "standard error, and the axes are square roots.",
                 partial(_draw_calibration, scores, view),
             ),
             Figure(
                 view.name("adjustment"),
                 f"Each method's own adjustment against a common one: {view.title}",
-                "Filled dots use the method's own adjusted p-values. Open dots use Benjamini-Hochberg on its raw "
-                "p-values over all features. Where the two part, the adjustment or a filter makes the "
-                "difference, not the test; where they agree, only the filled dot shows.",
+                "Filled dots use the method's own adjusted p-values. Open dots use Benjamini-Hochberg on "
+                "its raw p-values over all features. Where the two part, the adjustment or a filter makes "
+                "the difference, not the test; where they agree, only the filled dot shows.",
                 partial(_draw_adjustment, scores, view),
             ),
         ]

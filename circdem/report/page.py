@@ -21,13 +21,13 @@ MISSING = "\N{EN DASH}"
 
 
 def format_number(value: float) -> str:
-    """Three decimals or three significant digits, and never 0 for something that is not."""
+    """Short enough for a table, and never 0 for something that is not."""
     size = abs(value)
     if size == 0 or size >= 100:
         return f"{value:,.0f}"
     if size < 0.001:
-        return f"{value:.1e}"
-    return f"{value:.3f}" if size < 1 else f"{value:.3g}"
+        return f"{value:.4f}" if size >= 0.0001 else f"{value:.1e}"
+    return f"{value:.3f}" if size < 10 else f"{value:.1f}"
 
 
 def _cell(value: Any) -> tuple[str, str | None]:

@@ -18,6 +18,7 @@ from circdem.report.false_calls import BOXES, signal_to_noise_blocks
 from circdem.report.rows import MethodRows, error_axis, legend_key, reference_line, share_axis
 from circdem.report.scores import Scores, View, size_order
 
+MIN_FEATURES_IN_BIN = 20
 _BINNED_BY = {
     "log2fc_from": ("recall_by_effect", "size of change", "|log2 FC|"),
     "mean_count_from": ("recall_by_count", "mean count", "mean count"),
@@ -41,10 +42,10 @@ def _draw_performance(scores: Scores, view: View) -> matplotlib.figure.Figure:
 
 def performance_section(scores: Scores) -> Section:
     caption = (
-        f"Calls at {MAIN_ALPHA} on matrices with true changes. The mean false discovery proportion is the FDR, "
-        "and should not pass the dashed line (the axis is a square root). In the other panels further right "
-        "is better. F1 weighs recall against false calls. AUPRC judges the order of the p-values, whatever "
-        f"the threshold; its dashed lines are what guessing gets under each simulator. {BOXES}"
+        f"Calls at {MAIN_ALPHA} on matrices with true changes. The mean false discovery proportion is the "
+        "FDR, and should not pass the dashed line (the axis is a square root). In the other panels further "
+        "right is better. F1 weighs recall against false calls. AUPRC judges the order of the p-values, "
+        f"whatever the threshold; its dashed lines are what guessing gets under each simulator. {BOXES}"
     )
     figures = [
         Figure(
@@ -106,13 +107,15 @@ def _binned_recall_blocks(scores: Scores, column: str) -> list[Block]:
     caption = (
         f"The share of true changes found at {MAIN_ALPHA}, by {subject}, over all replicates. Where a dot is "
         "near 0, finding nothing in real data says nothing about such features. Recall counts only for a "
-        "method that holds its FDR; those come first."
+        "method that holds its FDR; those come first. "
+        f"A bin with fewer than {MIN_FEATURES_IN_BIN} true changes in all is not drawn."
     )
     if column == "log2fc_from":
         caption += " Simulators that do not know their effect sizes are left out."
     blocks: list[Block] = []
     for view in scores.detailed_views:
-        table = view.of(pooled).assign(step=lambda rows: rows[column].map(steps))
+        table = view.of(pooled[pooled["changed"] >= MIN_FEATURES_IN_BIN])
+        table = table.assign(step=table[column].map(steps))
         if not table.empty:
             present = [step for step in steps.values() if step in set(table["step"])]
             draw = partial(_draw_steps, scores, scores.order(view), table, present, view.title)
@@ -135,7 +138,8 @@ def _recall_by_size_figures(scores: Scores) -> list[Block]:
                 f"recall_by_group_size_{view.source_slug}",
                 f"Recall by number of samples: {view.source}",
                 f"The mean share of true changes found at {MAIN_ALPHA}. The gap between two dots is what the "
-                "extra samples buy. A method may hold its FDR at one size and not at another: see the answer.",
+                "extra samples buy. A method may hold its FDR at one size and not at another: see the "
+                "answer.",
                 partial(_draw_steps, scores, scores.order(view), table, list(steps.values()), view.source),
             )
         )

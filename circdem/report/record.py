@@ -7,7 +7,7 @@ from typing import Any
 
 import matplotlib.figure
 import pandas as pd
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from circdem.evaluation.summary import CELL, FAILURES
 from circdem.outcome import Status
@@ -26,6 +26,9 @@ def _draw_cost(scores: Scores, view: View, runs: pd.DataFrame) -> matplotlib.fig
     time, memory = rows.panels
     rows.boxes(time, runs, "cpu_seconds")
     time.set(xscale="log", xlim=(runs["cpu_seconds"].min() / 4, runs["cpu_seconds"].max() * 4))
+    wide = runs["cpu_seconds"].max() > 100 * runs["cpu_seconds"].min()
+    time.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 3)))
+    time.xaxis.set_major_formatter(FormatStrFormatter("%g"))
     time.xaxis.set_minor_locator(NullLocator())
     rows.dots(memory, view.of(scores.summary), "peak_memory_mb")
     memory.set_xlim(0, 1.05 * max(runs["peak_memory_mb"].max(), 1))
@@ -88,9 +91,10 @@ def methods_section(scores: Scores) -> Section:
         for method in scores.methods.values()
     )
     caption = (
-        "An upstream implementation runs the authors' own package. An independent one was written for circdem "
-        "from the method's description, and an original one is circdem's own method. A successor corrects the "
-        "defect named. Baselines are there for comparison, and take no part in the answer or the ranks."
+        "An upstream implementation runs the authors' own package. An independent one was written for "
+        "circdem from the method's description, and an original one is circdem's own method. A successor "
+        "corrects the defect named. Baselines are there for comparison, and take no part in the answer or "
+        "the ranks."
     )
     return Section("Methods", [Table("methods", "The methods compared", caption, rows)])
 
@@ -125,9 +129,9 @@ def provenance_section(manifest: Mapping[str, Any]) -> Section:
     }
     blocks: list[Block] = [
         Paragraph(
-            f"Made by circdem {manifest['circdem_version']}. The design follows Buratin, Bortoluzzi and Gaffo, "
-            "Briefings in Bioinformatics 2023; 24(1): bbac612. Beside this page, runs.csv has the scores of "
-            "every run, summary.csv their means, and manifest.json the record below."
+            f"Made by circdem {manifest['circdem_version']}. The design follows Buratin, Bortoluzzi and "
+            "Gaffo, Briefings in Bioinformatics 2023; 24(1): bbac612. Beside this page, runs.csv has the "
+            "scores of every run, summary.csv their means, and manifest.json the record below."
         )
     ]
     for name, (caption, columns, rows) in tables.items():

@@ -168,12 +168,12 @@ def _signed_root(values: np.ndarray) -> np.ndarray:
     return np.sign(values) * np.sqrt(np.abs(values))
 
 
-def error_axis(axes: Axes, nominal: float) -> None:
-    """A square-root axis from 0 to 1, which has room around the nominal level, with a line there."""
+def error_axis(axes: Axes, nominal: float, largest: float = 1.0) -> None:
+    """A square-root axis, which has room around the nominal level, with a line there."""
     axes.set_xscale("function", functions=(_signed_root, lambda root: root * np.abs(root)))
     ticks = [0, nominal, 0.5, 1] if nominal > 0.05 else [0, 0.05, 0.2, 0.5, 1]
     axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-    axes.set_xlim(-0.002, 1.07)
+    axes.set_xlim(-0.002, 1.07 * np.fmax(largest, 0.2))
     reference_line(axes, nominal)
 
 

@@ -1,8 +1,12 @@
 """Small simulations and outcomes for testing the scores and the report."""
 
+from collections import defaultdict
+from itertools import product
+
 import numpy as np
 import pandas as pd
 
+from circdem.evaluation import score_matrix
 from circdem.outcome import Outcome, Status
 from circdem.study import Simulation
 
@@ -30,3 +34,26 @@ def simulation(is_de, counts=None, log2fc=None):
 def outcome(p, q=None, cpu_seconds=1.0):
     columns = {"pvalue": p, "padj": p if q is None else q, "log2fc": np.nan}
     return Outcome(Status.OK, pd.DataFrame(columns, index=feature_ids(len(p)), dtype=float), cpu_seconds)
+
+
+def with_calls(true, false, changed=20, features=60):
+    """An outcome that calls this many of the first `changed` features, and of the others."""
+    q = np.linspace(0.5, 1, features)
+    q[:true] = q[changed : changed + false] = 0.001
+    return outcome(q)
+
+
+def score_grid(replicates, simulators=("thinning",), sizes=("5",), source="lung"):
+    """Concatenated score tables. `replicates` is a list of outcomes by method, or one such per simulator.
+
+    Each is scored as a signal matrix whose first 20 of 60 features changed, and as a no-signal matrix.
+    """
+    tables = defaultdict(list)
+    for simulator, size, kind in product(simulators, sizes, ("signal", "no_signal")):
+        matrix = simulation(np.arange(60) < (20 if kind == "signal" else 0))
+        of_simulator = replicates[simulator] if isinstance(replicates, dict) else replicates
+        for number, outcomes in enumerate(of_simulator):
+            place = {"source": source, "simulator": simulator, "samples_per_group": size, "kind": kind}
+            for name, table in score_matrix(matrix, kind, outcomes).items():
+                tables[name].append(table.assign(**place, replicate=number))
+    return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}

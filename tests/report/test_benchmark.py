@@ -1,0 +1,150 @@
+import pandas as pd
+import pytest
+
+from circdem.catalogue import Method
+from circdem.report.answer import answer
+from circdem.report.benchmark import BenchmarkResults, benchmark_sections, write_benchmark_report
+from circdem.report.blocks import Figure, Paragraph, Section, Table
+from circdem.report.scores import Scores
+from circdem.report.style import figure_style
+from tests.support.browser import open_in_chromium
+from tests.support.scoring import FAILED, NOT_APPLICABLE, score_grid, with_calls
+
+DECLARED = {
+    "random": {"class": "baseline"},
+    "copy": {"implementation": "independent"},
+    "bayes": {"has_pvalues": False},
+}
+MANIFEST = {
+    "circdem_version": "1.2.3",
+    "configuration": {"seed": 7, "simulators": ["thinning"]},
+    "inputs": {"lung": {"counts.csv": "abc123"}},
+    "images": {"edger": {"recipe": "r1", "id": "sha256:0", "packages": {"edgeR": "3.40.2"}}},
+}
+FIELD = {
+    "good": with_calls(15, 0),
+    "copy": with_calls(8, 0),
+    "loose": with_calls(20, 20),
+    "quiet": with_calls(0, 0),
+    "broken": FAILED,
+    "random": with_calls(20, 0),
+}
+
+
+def methods_of(tables):
+    ids = tables["runs"]["method"].unique()
+    return [Method(id=name, label=name.title(), **DECLARED.get(name, {})) for name in ids]
+
+
+def results_of(tables, published=True):
+    data = Section("The data", [Paragraph("Sparse.")])
+    return BenchmarkResults(tables, methods_of(tables), ["simseq was skipped."], published, MANIFEST, [data])
+
+
+def answer_to(replicates, **grid):
+    tables = score_grid(replicates, **grid)
+    scores = Scores(tables, methods_of(tables), published=False)
+    return answer(scores, scores.views[0])
+
+
+def blocks_of(results, kind):
+    blocks = [block for section in benchmark_sections(results) for block in section.blocks]
+    return [block for block in blocks if isinstance(block, kind)]
+
+
+def test_the_winner_holds_its_fdr_and_is_no_baseline():
+    assert answer_to([FIELD] * 6).text == (
+        "Under thinning, Good and Copy† hold the FDR. Of these, Good finds most (75% with thinning). "
+        "The lead is clear."
+    )
+
+
+def test_one_replicate_does_not_read_as_certain():
+    text = answer_to([FIELD]).text
+    assert "appear to hold" in text
+    assert "The lead could be chance" in text
+    assert "With only 1 replicate this is a first impression" in text
+
+
+def test_calling_nothing_does_not_win():
+    paragraph = answer_to([{name: FIELD[name] for name in ("quiet", "loose")}] * 5)
+    assert paragraph.text.startswith("No method both holds")
+    assert "finds too little 1, exceeds 1" in paragraph.points[0]
+
+
+def test_simulators_are_not_pooled():
+    replicates = {"thinning": [FIELD] * 6, "negbin": [FIELD | {"good": with_calls(18, 2)}] * 6}
+    paragraph = answer_to(replicates, simulators=list(replicates))
+    assert paragraph.text.startswith("Under both simulators, Copy† holds the FDR.")
+    assert "Good finds most" in paragraph.points[0]
+    assert "Good" not in paragraph.points[1]
+
+
+def test_a_winners_failures_are_told():
+    assert "It failed on 1 of 6 matrices" in answer_to([FIELD] * 5 + [FIELD | {"good": FAILED}]).points[0]
+
+
+def test_baselines_are_not_ranked_and_a_method_without_pvalues_has_no_fpr():
+    results = results_of(score_grid([FIELD | {"bayes": with_calls(5, 5)}]), published=False)
+    tables = {table.name: table.rows for table in blocks_of(results, Table)}
+    assert set(tables["ranks"]["method"]) == {"good", "copy", "loose", "quiet", "bayes"}
+    assert set(tables["scores"].dropna(subset="fpr")["method"]) == {
+        "good",
+        "copy",
+        "loose",
+        "quiet",
+        "random",
+    }
+    assert not any("published" in column for rows in tables.values() for column in rows)
+    assert results.tables["runs"].query("method == 'bayes'")["fpr"].notna().any()
+
+
+def test_sources_get_distinct_safe_file_names_and_sizes_their_natural_order():
+    grids = [score_grid([FIELD], sizes=("10", "6v9", "3"), source=name) for name in ("A/b", "a b")]
+    tables = {name: pd.concat([grid[name] for grid in grids]) for name in grids[0]}
+    scores = Scores(tables, methods_of(tables), published=False)
+    assert [view.name("x") for view in scores.views[:3]] == ["x_1-a-b_3", "x_1-a-b_6v9", "x_1-a-b_10"]
+    assert [view.name("x") for view in scores.detailed_views] == ["x_1-a-b_6v9", "x_2-a-b_6v9"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("outcomes", "opening"),
+    [
+        ({"good": FIELD["good"]}, "Good appears to hold"),
+        ({"random": FIELD["quiet"]}, "Only baselines"),
+        ({"a": FIELD["quiet"], "b": FIELD["quiet"]}, "No method both holds"),
+        ({"a": FAILED, "b": FAILED}, "No method gave a result"),
+        ({"a": NOT_APPLICABLE, "b": NOT_APPLICABLE}, "No method gave a result"),
+    ],
+)
+def test_thin_results_still_make_a_report(outcomes, opening):
+    sections = benchmark_sections(results_of(score_grid([outcomes])))
+    assert opening in sections[0].blocks[1].text
+    with figure_style():
+        figures = [block for section in sections for block in section.blocks if isinstance(block, Figure)]
+        assert all(figure.draw().axes for figure in figures)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_report_in_chromium(tmp_path):
+    write_benchmark_report(tmp_path, results_of(score_grid([FIELD] * 2, sizes=("3", "5"), source="<i>$x$")))
+    with open_in_chromium(tmp_path / "report.html") as visit:
+        page = visit.page
+        assert page.locator("h2").first.inner_text() == "The answer"
+        text = page.locator("body").text_content()
+        for expected in ("<i>$x$, 5 samples", "simseq was skipped", "Sparse.", "boom", "abc123", "3.40.2"):
+            assert expected in text
+
+        widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
+        assert len(widths) == len(list(tmp_path.glob("figures/*.pdf"))) == 17
+        assert all(widths)
+        links = page.eval_on_selector_all("main a", "links => links.map(link => link.getAttribute('href'))")
+        assert {tmp_path / link for link in links} == set(tmp_path.glob("*/*"))
+
+        scores = page.locator("#table-scores")
+        scores.get_by_role("button", name="tpr", exact=True).click()
+        methods = scores.locator("td:nth-child(4)").all_inner_texts()
+        assert list(dict.fromkeys(methods)) == ["quiet", "copy", "good", "loose", "random", "broken"]
+        assert visit.errors == []
+        assert visit.requests == []
