@@ -1,5 +1,6 @@
 """Reading YAML files into validated models, with errors that name the place and the nearest key."""
 
+import json
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -46,7 +47,9 @@ class _UniqueKeyLoader(yaml.SafeLoader):
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        content = yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        text = path.read_bytes()
+        # PyYAML misreads some JSON, such as the number 1e-06.
+        content = json.loads(text) if path.suffix == ".json" else yaml.load(text, _UniqueKeyLoader)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:
@@ -54,6 +57,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}{line} is not valid YAML: {error.problem}.") from error
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except ValueError as error:
+        raise InputError(f"Cannot read {path}: {error}.") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} should hold 'key: value' lines.")
     return content

@@ -1,5 +1,6 @@
 """Errors that reach the user as one message, without a traceback."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -14,6 +15,15 @@ class InputError(CircdemError):
 
 class MachineryError(CircdemError):
     """The engine, the disk or the scheduler failed. Never stored as a method's result."""
+
+
+def explain(error: BaseException) -> str:
+    """The message for a CircdemError, or for what the operating system refused."""
+    if not isinstance(error, OSError):
+        return str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space and run the same command again; finished work is kept."
+    return f"{error.filename}: {error.strerror}." if error.filename else str(error)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

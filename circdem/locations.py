@@ -11,6 +11,8 @@ _SHIPPED = _PACKAGE.parent if (_PACKAGE.parent / "dem_images").is_dir() else _PA
 
 BUNDLED_TOOLS = _SHIPPED / "dem_images"
 BUNDLED_CONFIGS = _SHIPPED / "configs"
+DEFAULT_CONFIG = BUNDLED_CONFIGS / "quick.yaml"
+DEFAULT_OUTDIR = Path("circdem-output")
 
 
 def cache_folder() -> Path:

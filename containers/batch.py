@@ -5,7 +5,7 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -49,7 +49,7 @@ def run_batch(
     limits: Limits,
     scratch: Path,
     heartbeat: Callable[[], None] = lambda: None,
-) -> Iterator[tuple[Request, Outcome]]:
+) -> Generator[tuple[Request, Outcome]]:
     """Yield each outcome as its job ends, so that an interruption loses only the running one.
 
     `heartbeat` is called several times a second, and may raise to end the batch.

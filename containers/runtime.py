@@ -1,5 +1,6 @@
 """The interface that every container runtime offers."""
 
+import socket
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
@@ -18,6 +19,12 @@ class Runtime(ABC):
     """Its constructor raises MachineryError, saying what to install or start, if it cannot be used."""
 
     name: str
+    builds = True
+
+    @property
+    def scope(self) -> str:
+        """Who shares this runtime's images; workers on other hosts must provide their own."""
+        return f"{self.name} on {socket.gethostname()}"
 
     @abstractmethod
     def describe(self) -> str:

@@ -1,0 +1,3 @@
+from circdem.cli import main
+
+main()

@@ -1,0 +1,73 @@
+"""``circdem images``"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.text import Text
+
+from circdem.catalogue import load_catalogue
+from circdem.cli import options as shared
+from circdem.workflow.recipes import Recipe, recipe_of
+
+if TYPE_CHECKING:
+    from containers import Runtime
+
+app = typer.Typer()
+
+Names = Annotated[
+    list[str] | None, typer.Argument(metavar="[NAME]...", help="Tools, methods or sets.", show_default="all")
+]
+
+
+def recipes_for(names: list[str] | None, tools: list[Path] | None) -> list[Recipe]:
+    catalogue = load_catalogue(tools or [])
+    by_name = {tool.name: tool for tool in catalogue.tools}
+    wanted = [name for listed in names or ["all"] for name in shared.comma_separated(listed)]
+    methods = catalogue.select(name for name in wanted if name not in by_name)
+    methods += [catalogue[method.weights] for method in methods if method.weights]
+    chosen = [*(by_name[name] for name in wanted if name in by_name), *map(catalogue.tool_of, methods)]
+    return [recipe_of(tool) for tool in dict.fromkeys(chosen)]
+
+
+def provide_with_progress(runtime: "Runtime", recipe: Recipe) -> None:
+    if runtime.image_id(recipe):
+        return
+    console = Console(stderr=True, markup=False, highlight=False)
+    console.print(f"Building the image for {recipe.name}")
+    with console.status("") as status:
+        runtime.provide(recipe, lambda message: status.update(Text(message[: console.width - 4])))
+
+
+@app.callback(invoke_without_command=True)
+def images(context: typer.Context) -> None:
+    """List, build, export and import the methods' images."""
+    if not context.invoked_subcommand:
+        list_images()
+
+
+@app.command("list")
+def list_images(
+    names: Names = None, tools: shared.Tools = None, runtime: shared.RuntimeChoice = None
+) -> None:
+    """Show each tool's image, and whether it is present."""
+    from containers import find_runtime
+
+    recipes, engine = recipes_for(names, tools), find_runtime(runtime or "auto")
+    print(f"Containers: {engine.describe()}")
+    width = max(len(recipe.reference) for recipe in recipes) + 2
+    for recipe in recipes:
+        found = engine.image_id(recipe)
+        print(f"{recipe.name:<16}{recipe.reference:<{width}}{found[:19] if found else 'not built'}")
+
+
+@app.command()
+def build(names: Names = None, tools: shared.Tools = None, runtime: shared.RuntimeChoice = None) -> None:
+    """Build images now, instead of on first use."""
+    from containers import find_runtime
+
+    recipes, engine = recipes_for(names, tools), find_runtime(runtime or "auto")
+    for recipe in recipes:
+        provide_with_progress(engine, recipe)
+        print(f"{recipe.name}: {recipe.reference}")

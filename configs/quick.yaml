@@ -1,0 +1,10 @@
+# A first look, in about two minutes. The counts are synthetic, and five replicates settle little.
+seed: 1
+sources:
+  - name: synthetic-example
+    counts: example/counts.csv.gz
+    samples: example/samples.csv
+simulators: [thinning, negbin, spsimseq]
+samples_per_group: [5]
+replicates: 5
+methods: [deseq2-wat, edger-dt, edger-qft, voom-dt, voom-qn, circmeta-lc, random]
