@@ -68,7 +68,7 @@ def prepare(study: Study, design: Design) -> Prepared:
     samples = designed.samples.assign(**study.samples.filter(["library_size"]))
     kept = detected(study.counts, design.min_samples)
     if not kept.any():
-        raise InputError(f"No feature is non-zero in {design.min_samples} or more samples: nothing to test.")
+        raise InputError(f"No feature is non-zero in {design.min_samples} or more samples.")
     counts = study.counts[kept]
     if len(empty := counts.columns[counts.sum() == 0]):
         raise InputError(

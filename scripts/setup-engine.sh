@@ -1,21 +1,12 @@
 #!/bin/sh
 # Makes sure that a container engine answers. Installs and starts one only as root on Debian or Ubuntu.
 set -eu
+. "$(dirname "$0")/apt.sh"
 python=${1:-.venv/bin/python}
 log=/var/log/circdem-dockerd.log
 
 engine_answers() {
   "$python" -c 'import containers; containers.find_runtime()' 2>/dev/null
-}
-
-may_install() {
-  [ "$(id -u)" = 0 ] && [ -f /etc/debian_version ]
-}
-
-install() {
-  echo "Installing $* with apt."
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
 wait_for_engine() {

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo setup test lint test-runtimes
+
+demo: setup
+	@$(BIN)/circdem benchmark
+
+setup: .venv/installed
+	@scripts/setup-engine.sh $(BIN)/python
+
+.venv/installed: pyproject.toml constraints.txt
+	@scripts/setup-venv.sh $(PYTHON)
+	@touch $@
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	for source in dem_images/base/python dem_images/*/adapter.py; do \
+	  MYPYPATH=dem_images/base/python $(BIN)/mypy $$source || exit 1; done
+
+# lintr runs among the tests, in a container.
+test: setup lint
+	@scripts/setup-browser.sh
+	@scripts/setup-cluster-tools.sh || echo "The tests of Podman, Apptainer and Slurm will not run."
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+test-runtimes: setup
+	@scripts/setup-cluster-tools.sh
+	$(BIN)/pytest -m runtimes
