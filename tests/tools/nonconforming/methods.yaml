@@ -1,0 +1,13 @@
+methods:
+  - {id: sound, label: Sound, parameters: {fault: none}}
+  - {id: sound-with-noise, label: Sound, stochastic: true, parameters: {fault: none, noisy: true}}
+  - {id: renames, label: Renames, parameters: {fault: rename}}
+  - {id: gives-percentages, label: Percentages, parameters: {fault: percentages}}
+  - {id: omits-pvalues, label: No p-values, parameters: {fault: no_pvalues}}
+  - {id: loses-features, label: Loses, has_fold_change: false, parameters: {fault: lose}}
+  - {id: ignores-seed, label: Unseeded, stochastic: true, parameters: {fault: own_seed, noisy: true}}
+  - {id: sorts, label: Sorts, parameters: {fault: sort}}
+  - {id: sorts-with-noise, label: Sorts, stochastic: true, parameters: {fault: sort, noisy: true}}
+  - {id: exchanges-two, label: Exchanges, parameters: {fault: exchange}}
+  - {id: gives-a-over-b, label: A over B, parameters: {fault: negate}}
+  - {id: takes-larger-group-for-b, label: Larger group, parameters: {fault: larger_group}}
