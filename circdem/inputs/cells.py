@@ -1,7 +1,10 @@
 """What the text of one cell means: a header's spelling, a number, a count."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+
+import pandas as pd
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null"})
 MAX_COUNT = 2**31 - 1  # R's largest integer
@@ -18,13 +21,25 @@ _CACHED_SPELLINGS = 100_000
 
 def header_key(name: str) -> str:
     """`name` without letter case, spaces or punctuation, so that ``Sample ID`` equals ``sample_id``."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return re.sub(r"[\W_]+", "", composed(name).casefold())
 
 
 def find_column(header: Sequence[str], spellings: Sequence[str]) -> int | None:
     """The position of the first of `spellings` that `header` has."""
     keys = [header_key(name) for name in header]
     return next((keys.index(spelling) for spelling in spellings if spelling in keys), None)
+
+
+def as_text(cell: object) -> str:
+    """A cell of a workbook or a data frame, as a text file would hold it."""
+    if cell is None or cell is pd.NA or cell != cell:
+        return ""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def composed(text: str) -> str:
+    """`text` with each accented letter as one character; macOS may store it as two."""
+    return unicodedata.normalize("NFC", text)
 
 
 def is_missing(text: str) -> bool:
@@ -90,10 +105,15 @@ class CountValues(dict[str, float]):
             raise NotACount(text, "is negative. These look like logged or corrected values; give raw counts.")
         if value > MAX_COUNT:
             raise NotACount(text, f"is above {MAX_COUNT:,}, too large for a count of reads.")
-        if value % 0.5:
-            cause = "is not a whole number. These look like ratios, CPM or normalised values; give raw counts"
+        if value % 0.5 and may_be_thousands(text):
             raise NotACount(
-                text, cause + (", without thousands separators." if may_be_thousands(text) else ".")
+                text,
+                "is a fraction, as in CPM, or else a count with a mark for thousands. "
+                "Give raw counts, without thousands separators.",
+            )
+        if value % 0.5:
+            raise NotACount(
+                text, "is not whole. These look like ratios, CPM or normalised values; give raw counts."
             )
         # 3.000 is three in a file that writes every count so, but beside a bare 12 it may be three thousand.
         self._seen_bare_digits |= value > 0 and text.strip().isdigit()

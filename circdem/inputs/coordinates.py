@@ -2,52 +2,67 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+
+import numpy as np
 
 from circdem.errors import InputError
 from circdem.inputs import limits
-from circdem.inputs.cells import as_number, find_column, header_key, quoted
+from circdem.inputs.blocks import Column
+from circdem.inputs.cells import as_number, find_column, header_key, may_be_thousands, quoted
 from circdem.inputs.tables import Table, open_table
 
 CHROMOSOME = ("chr", "chrom", "chromosome", "seqnames")
 _STRANDS = {"+": "+", "-": "-", ".": "", "*": "", "": "", "NA": ""}
 
 
-class Junction(NamedTuple):
-    """`strand` is empty where it is not known."""
-
-    chromosome: str
-    start: int
-    end: int
-    strand: str
-
-    def __str__(self) -> str:
-        return f"{self.chromosome}:{self.start}-{self.end}{':' if self.strand else ''}{self.strand}"
+# Chromosome, start, end and strand, which is empty where it is not known.
+Junction = tuple[str, int, int, str]
 
 
 class BadRow(Exception):
     """What is wrong with a row. The reader that catches it knows the place."""
 
 
-def junction(
-    chromosome: str, start: str, end: str, strand: str = "", *, zero_based: bool = False
-) -> Junction:
-    first, last = _position(start) + zero_based, _position(end)
-    if first > last:
-        raise BadRow(f"the start, {start}, lies after the end, {end}.")
-    if not (chromosome := chromosome.strip()):
+def junction_name(found: Junction) -> str:
+    chromosome, start, end, strand = found
+    return f"{chromosome}:{start}-{end}:{strand}" if strand else f"{chromosome}:{start}-{end}"
+
+
+def junction(chromosome: str, start: str, end: str, strand: str = "") -> Junction:
+    return _chromosome(chromosome), _position(start), _position(end), _strand(strand)
+
+
+def junctions(
+    chromosome: Column, start: Column, end: Column, strand: Column, *, zero_based: bool
+) -> list[Junction]:
+    first, last = start.converted(_position) + zero_based, end.converted(_position)
+    for row in np.flatnonzero(first > last):
+        raise BadRow(f"the start, {first[row] - zero_based}, lies after the end, {last[row]}.")
+    return list(
+        zip(
+            chromosome.mapped(_chromosome), first.tolist(), last.tolist(), strand.mapped(_strand), strict=True
+        )
+    )
+
+
+def _chromosome(text: str) -> str:
+    if not text.strip():
         raise BadRow("the chromosome is missing.")
-    if (known_strand := _STRANDS.get(strand.strip())) is None:
-        raise BadRow(f"{quoted(strand)} is not a strand.")
-    return Junction(chromosome, first, last, known_strand)
+    return text.strip()
+
+
+def _strand(text: str) -> str:
+    if text.strip() not in _STRANDS:
+        raise BadRow(f"{quoted(text)} is not a strand.")
+    return _STRANDS[text.strip()]
 
 
 def _position(text: str) -> int:
     if text.isdecimal() and len(text) < 16:
         return int(text)
     value = as_number(text)  # R writes 100000 as 1e+05
-    if value is None or value < 0 or not value.is_integer():
-        raise BadRow(f"{quoted(text)} is not a position on a chromosome.")
+    if value is None or not 0 <= value < 1e15 or not value.is_integer() or may_be_thousands(text):
+        raise BadRow(f"{quoted(text)} is not a position: that is a whole number without separators.")
     return int(value)
 
 
@@ -90,8 +105,8 @@ class DccCoordinates:
     def complete(self, counted: Junction) -> tuple[Junction, str]:
         """The next row's junction and gene. Rows that the count file has dropped are passed over."""
         for described, gene in self._rows:
-            if described[:3] == counted[:3] and counted.strand in ("", described.strand):
+            if described[:3] == counted[:3] and counted[3] in ("", described[3]):
                 return described, gene
         raise BadRow(
-            f"{counted} is not at this place in {self.table.name}. The files must come from one run."
+            f"{junction_name(counted)} has no row in {self.table.name}. Both files must come from one run."
         )

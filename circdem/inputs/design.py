@@ -105,15 +105,24 @@ def _covariate(texts: pd.Series, name: str, notes: list[str]) -> pd.Series:
             f"The covariate {quoted(name)} holds numbers, but {quoted(text)} for {quoted(str(sample))}. "
             "Make every value a number, or every value a label such as 'batch1'."
         )
-    if doubtful := [text for text in texts if "," in text and may_be_thousands(text)]:
+    if doubtful := _doubtful_marks(list(texts)):
         raise InputError(
-            f"The covariate {quoted(name)} holds {quoted(doubtful[0])}, where the comma may mark decimals or "
-            "thousands. Write decimals with a point, and no thousands separators."
+            f"The covariate {quoted(name)} holds {quoted(doubtful[0])}, where the mark may be for "
+            "decimals or thousands. Write it like 1.2000 or like 1200."
         )
     may_be_codes = (numbers % 1 == 0).all() and 2 < numbers.nunique() <= len(numbers) / 2
     advice = " If its values are labels, write them with a letter, such as 'batch1'." if may_be_codes else ""
     notes.append(f"The covariate {quoted(name)} is treated as a number.{advice}")
     return numbers
+
+
+def _doubtful_marks(texts: list[str]) -> list[str]:
+    """``1,200`` is always doubtful, and ``1.200`` beside decimal commas or among numbers like 950."""
+    others = [text for text in texts if not may_be_thousands(text)]
+    among_hundreds = all(map(str.isdigit, others)) and any(len(text) == 3 for text in others)
+    if among_hundreds or any("," in text for text in texts):
+        return [text for text in texts if may_be_thousands(text)]
+    return []
 
 
 def _model_columns(values: pd.Series) -> npt.NDArray[np.float64]:

@@ -1,30 +1,22 @@
 """The files that detectors write for one sample: how each is recognised, and what its rows say."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from circdem.errors import InputError
 from circdem.inputs import limits
-from circdem.inputs.cells import CountValues, NotACount, as_number, find_column, header_key, listed
-from circdem.inputs.coordinates import (
-    BadRow,
-    DccCoordinates,
-    Junction,
-    coordinate_columns,
-    dcc_coordinates_path,
-    junction,
-)
+from circdem.inputs.calls import Calls, Field, Fields, read_calls
+from circdem.inputs.cells import as_number, find_column, header_key, listed
+from circdem.inputs.coordinates import BadRow, DccCoordinates, coordinate_columns, dcc_coordinates_path
 from circdem.inputs.tables import open_table
 
 FORMATS = (
     *("matrix", "ciri2", "ciri3", "ciriquant", "circexplorer2"),
     *("dcc", "find_circ", "circompara2", "circrna_finder"),
 )
-
-# A junction, the text of its count, its gene and its type.
-Call = tuple[Junction, str, str, str]
-RowReader = Callable[[list[str]], Call | None]
 
 # Files that are laid out like counts of back-spliced reads, and that only their names give away.
 _NOT_BACKSPLICE_COUNTS = {
@@ -35,7 +27,6 @@ _NOT_BACKSPLICE_COUNTS = {
     r"\.grouped\.bed": "the number of tools that found each junction. Give a detector's own output",
 }
 _CIRI_COLUMNS = ("chr", "circrnastart", "circrnaend", "strand", "junctionreads")
-_GTF_ATTRIBUTE = re.compile(r'(\w+) +"?([^";]*)"? *(?:;|\Z)')
 _CIRCEXPLORER_NAME = re.compile(r"(circular_RNA|FUSIONJUNC_\d+)/\d+")
 _FIND_CIRC_NAME = re.compile(r".*(circ|norm)_\d+")
 _FIND_CIRC_KIND = re.compile("(CIRCULAR|LINEAR)")
@@ -81,7 +72,6 @@ class SampleFile:
                 "Give the file as the detector wrote it."
             )
         self.format = self._checked_format(file_format)
-        self.linear_rows = 0
         self._has_header = all(as_number(cell) is None for cell in self.table.header[1:4])
 
     def _checked_format(self, asked: str | None) -> str:
@@ -107,28 +97,32 @@ class SampleFile:
             raise InputError(f"--format says {asked}, but {self.path} is laid out as {found} output.")
         return found
 
-    def calls(self) -> Iterator[tuple[int, Junction, float, str, str]]:
-        """The line, junction, count, gene and type of each circular row."""
+    def calls(self) -> Iterator[Calls]:
         table = self.table
         for line, cells in table.rows_above():
             if not cells[0].startswith("#") and sum(cell.isdecimal() for cell in cells) >= 3:
                 raise InputError(f"{table.place(line)} is not laid out like the rows below it.")
-        read = self._row_reader()
-        values = CountValues()
-        line, cells, total = table.header_line, [], 0.0
-        for line, cells in table.rows(with_header=not self._has_header):
-            try:
-                if call := read(cells):
-                    total += (count := values[call[1]])
-                    yield line, call[0], count, call[2].strip(), call[3].strip()
-                else:
-                    self.linear_rows += 1
-            except (BadRow, NotACount) as error:
-                raise InputError(f"{table.place(line)}: {error}") from None
-        if cells and table.reading.ends_mid_line and self._is_cut(cells, total):
-            raise InputError(
-                f"{self.path} is truncated in line {line}. Copy it again, or rerun the detector."
-            )
+        beside = dcc_coordinates_path(self.path) if self.format == "dcc" else None
+        coordinates = DccCoordinates(beside) if beside else None
+        total = 0.0
+        for calls in read_calls(table, self._fields(), with_header=not self._has_header):
+            total += calls.counts.sum()
+            yield self._completed(calls, coordinates) if coordinates else calls
+        if table.reading.ends_mid_line:
+            for line, cells in deque(table.rows(with_header=not self._has_header), maxlen=1):
+                if self._is_cut(cells, total):
+                    raise InputError(
+                        f"{table.place(line)} is truncated. Copy the file again, or rerun the detector."
+                    )
+
+    def _completed(self, calls: Calls, coordinates: DccCoordinates) -> Calls:
+        try:
+            described = list(map(coordinates.complete, calls.junctions))
+        except BadRow as error:
+            raise InputError(f"{self.path}: {error}") from None
+        return calls._replace(
+            junctions=[found for found, _ in described], genes=[gene for _, gene in described]
+        )
 
     def _is_cut(self, last_row: list[str], total: float) -> bool:
         """Whether a file that lacks its last line break, but has every column, is provably incomplete."""
@@ -144,94 +138,89 @@ class SampleFile:
             return not introns or int(introns[1] or 0) > int(introns[2] or 0)
         return False
 
-    def _row_reader(self) -> RowReader:
+    def _fields(self) -> Fields:
         header = self.table.header
-        if self.format in ("ciri2", "ciri3"):
-            return _ciri_reader(header)
-        if self.format == "dcc":
-            return _dcc_reader(header, dcc_coordinates_path(self.path))
-        if self.format == "circexplorer2":
-            is_parsed = header[3].startswith("FUSIONJUNC")
-            if not is_parsed and len(header) < 15:
+        match self.format:
+            case "ciri2" | "ciri3":
+                return _ciri_fields(header)
+            case "ciriquant":
+                return _CIRIQUANT
+            case "circexplorer2" if header[3].startswith("FUSIONJUNC"):
+                # Its strand column is always "+", which says nothing.
+                return replace(_BED, strand=None, count=Field(3, lambda name: name.partition("/")[2]))
+            case "circexplorer2" if len(header) < 15:
                 raise InputError(
                     f"{self.path} has {len(header)} of CIRCexplorer2's 18 columns. Is it truncated?"
                 )
-            return _circexplorer_parse if is_parsed else _circexplorer_annotate
-        return {
-            "ciriquant": _ciriquant,
-            "find_circ": _find_circ,
-            "circompara2": _circompara,
-            "circrna_finder": _bed,
-        }[self.format]
+            case "circexplorer2":
+                return replace(_BED, count=Field(12), kind=Field(13), gene=Field(14))
+            case "dcc":
+                return coordinate_fields(header, len(header) - 1, zero_based=False)
+            case "find_circ":
+                # Old versions have no category column, and tell the two kinds by name alone.
+                has_category = header_key(header[-1]) == "category" or _FIND_CIRC_KIND.search(header[-1])
+                return replace(_BED, is_circular=Field(len(header) - 1 if has_category else 3, _if_circular))
+            case "circompara2":
+                chromosome, start, end, strand = map(_compara_part, range(1, 5))
+                return Fields(chromosome, start, end, Field(1), zero_based=True, strand=strand)
+        return _BED
 
 
-def _ciri_reader(header: list[str]) -> RowReader:
+def coordinate_fields(header: list[str], count: int, *, zero_based: bool) -> Fields:
+    """The fields of a table whose header names its coordinates."""
+    chromosome, start, end, *strand = map(Field, coordinate_columns(header))
+    return Fields(chromosome, start, end, Field(count), zero_based, strand[0] if strand else None)
+
+
+def _ciri_fields(header: list[str]) -> Fields:
     keys = [header_key(name) for name in header]
-    chromosome, start, end, strand, reads = map(keys.index, _CIRI_COLUMNS)
-    gene, kind = find_column(header, ["geneid"]), find_column(header, ["circrnatype"])
-
-    def read(cells: list[str]) -> Call:
-        genes = "" if gene is None else cells[gene].strip().rstrip(",")
-        return (
-            junction(cells[chromosome], cells[start], cells[end], cells[strand]),
-            cells[reads],
-            "" if genes == "n/a" else genes,
-            "" if kind is None else cells[kind],
-        )
-
-    return read
+    chromosome, start, end, strand, reads = (Field(keys.index(name)) for name in _CIRI_COLUMNS)
+    gene = Field(keys.index("geneid"), _ciri_genes) if "geneid" in keys else None
+    kind = Field(keys.index("circrnatype")) if "circrnatype" in keys else None
+    return Fields(chromosome, start, end, reads, zero_based=False, strand=strand, gene=gene, kind=kind)
 
 
-def _dcc_reader(header: list[str], coordinates_path: Path | None) -> RowReader:
-    columns = coordinate_columns(header)
-    coordinates = DccCoordinates(coordinates_path) if coordinates_path else None
-
-    def read(cells: list[str]) -> Call:
-        counted = junction(*(cells[column] for column in columns))
-        stranded, gene = coordinates.complete(counted) if coordinates else (counted, "")
-        return stranded, cells[-1], gene, ""
-
-    return read
+def _ciri_genes(text: str) -> str:
+    return "" if text == "n/a" else text.strip().rstrip(",")
 
 
-def _ciriquant(cells: list[str]) -> Call:
-    attributes = dict(_GTF_ATTRIBUTE.findall(cells[8]))
+def _attribute(attributes: str, name: str) -> str:
+    return attributes.partition(f" {name} ")[2].partition(";")[0].strip(' "')
+
+
+def _bsj(attributes: str) -> str:
     if "rnaser_bsj" in attributes:
         raise BadRow("bsj is an estimate corrected for RNase R, not a count. Run CIRIquant without --RNaseR.")
-    if "bsj" not in attributes:
+    if not (reads := _attribute(attributes, "bsj")):
         raise BadRow("the attribute bsj is missing. The file may be truncated.")
-    gene = attributes.get("gene_name") or attributes.get("gene_id", "")
-    return (
-        junction(cells[0], cells[3], cells[4], cells[6]),
-        attributes["bsj"],
-        gene,
-        attributes.get("circ_type", ""),
-    )
+    return reads
 
 
-def _circexplorer_annotate(cells: list[str]) -> Call:
-    return junction(cells[0], cells[1], cells[2], cells[5], zero_based=True), cells[12], cells[14], cells[13]
-
-
-def _circexplorer_parse(cells: list[str]) -> Call:
-    # Its strand column is always "+", which says nothing.
-    return junction(cells[0], cells[1], cells[2], zero_based=True), cells[3].partition("/")[2], "", ""
-
-
-def _find_circ(cells: list[str]) -> Call | None:
-    # Old versions have no category column, and tell the two kinds by name alone.
-    kind = _FIND_CIRC_KIND.search(cells[-1]) or _FIND_CIRC_NAME.fullmatch(cells[3].strip())
+def _if_circular(text: str) -> str:
+    kind = _FIND_CIRC_KIND.search(text) or _FIND_CIRC_NAME.fullmatch(text.strip())
     if kind is None:
-        raise BadRow("neither the name nor the category says whether the junction is circular.")
-    return _bed(cells) if kind[1] in ("CIRCULAR", "circ") else None
+        raise BadRow("nothing says whether the junction is circular or linear. The file may be truncated.")
+    return kind[1] if kind[1] in ("CIRCULAR", "circ") else ""
 
 
-def _circompara(cells: list[str]) -> Call:
-    parts = _COMPARA_ID.fullmatch(cells[0].strip())
-    if parts is None:
-        raise BadRow("the identifier is not of CirComPara2's form chr:start-end.")
-    return junction(parts[1], parts[2], parts[3], parts[4] or "", zero_based=True), cells[1], "", ""
+def _compara_part(group: int) -> Field:
+    def part(identifier: str) -> str:
+        parts = _COMPARA_ID.fullmatch(identifier.strip())
+        if parts is None:
+            raise BadRow("the identifier is not of CirComPara2's form chr:start-end.")
+        return parts[group] or ""
+
+    return Field(0, part)
 
 
-def _bed(cells: list[str]) -> Call:
-    return junction(cells[0], cells[1], cells[2], cells[5], zero_based=True), cells[4], "", ""
+_BED = Fields(Field(0), Field(1), Field(2), count=Field(4), zero_based=True, strand=Field(5))
+_CIRIQUANT = Fields(
+    chromosome=Field(0),
+    start=Field(3),
+    end=Field(4),
+    count=Field(8, _bsj),
+    zero_based=False,
+    strand=Field(6),
+    gene=Field(8, lambda text: _attribute(text, "gene_name") or _attribute(text, "gene_id")),
+    kind=Field(8, lambda text: _attribute(text, "circ_type")),
+)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from circdem.errors import InputError, did_you_mean
-from circdem.inputs.cells import counted, listed, quoted
+from circdem.inputs.cells import composed, counted, listed, quoted
 from circdem.inputs.sheets import Sheet
 
 CONTROL_WORDS = frozenset(
@@ -53,6 +53,7 @@ def merge_letter_case(labels: pd.Series) -> tuple[pd.Series, list[str]]:
     Case alone tells ``Aa`` from ``aa``, so short labels stay apart, as do any that would leave one level.
     """
     first_spelling: dict[str, str] = {}
+    labels = labels.map(composed)
     merged = labels.map(
         lambda label: first_spelling.setdefault(label.casefold(), label) if len(label) > 2 else label
     )
@@ -98,7 +99,7 @@ def _pair(groups: list[str], compare: Sequence[str] | None, sheet_name: str) -> 
 
 
 def _named_group(name: str, groups: list[str], sheet_name: str) -> str:
-    name = str(name).strip()  # a notebook's groups may be numbers
+    name = composed(str(name).strip())  # a notebook's groups may be numbers
     matches = [name] if name in groups else [group for group in groups if group.casefold() == name.casefold()]
     if len(matches) != 1:
         raise InputError(

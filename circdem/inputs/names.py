@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from circdem.errors import InputError, did_you_mean
-from circdem.inputs.cells import counted, listed, quoted
+from circdem.inputs.cells import composed, counted, listed, quoted
 
 # DCC and CIRI3 name a column after the alignment file.
 _FILE_ENDING = re.compile(r"([._]?chimeric\.out\.junction|\.sam|\.bam)\Z")
@@ -13,7 +13,7 @@ _FILE_ENDING = re.compile(r"([._]?chimeric\.out\.junction|\.sam|\.bam)\Z")
 
 def loose_name(name: str) -> str:
     """`name` without what tools change. ``WT+`` and ``WT-`` stay apart, as do ``01`` and ``1``."""
-    return re.sub(r"\s+", "_", _FILE_ENDING.sub("", name.casefold()).lstrip("'"))
+    return re.sub(r"\s+", "_", _FILE_ENDING.sub("", composed(name).casefold()).lstrip("'"))
 
 
 def loose_names(sample: str) -> set[str]:

@@ -13,9 +13,11 @@ from circdem.inputs.coordinates import dcc_coordinates_path
 from circdem.inputs.counts import CountMatrix
 from circdem.inputs.detectors import FORMATS, recognise, refuse_by_name
 from circdem.inputs.groups import choose_groups
-from circdem.inputs.matrices import header_score, read_wide
+from circdem.inputs.layouts import header_score
+from circdem.inputs.matrices import read_wide
 from circdem.inputs.merging import long_columns, merge_files, read_long
 from circdem.inputs.sheets import Sheet, as_library_size, read_sheet, sample_files
+from circdem.inputs.sources import require_file
 from circdem.inputs.tables import open_table
 from circdem.study import Study
 
@@ -23,8 +25,8 @@ _PER_SAMPLE_ONLY = ("ciri2", "circexplorer2", "find_circ", "circrna_finder")
 
 
 def read_study(
-    counts: Path | None,
-    samples: Path | pd.DataFrame,
+    counts: Path | str | None,
+    samples: Path | str | pd.DataFrame,
     *,
     reference: str | None = None,
     compare: Sequence[str] | None = None,
@@ -46,7 +48,8 @@ def read_study(
     file_format
         One of `FORMATS`, for files that do not show which detector wrote them.
     """
-    return _study(counts, samples, reference, compare, file_format)
+    sheet = Path(samples) if isinstance(samples, str) else samples
+    return _study(None if counts is None else Path(counts), sheet, reference, compare, file_format)
 
 
 def study_from_frames(
@@ -66,10 +69,13 @@ def read_matrix(counts: Path | None, samples: Path, *, file_format: str | None =
 
 
 def input_files(counts: Path | None, samples: Path | pd.DataFrame) -> list[Path]:
-    """Every file that reading these touches."""
+    """Every file that reading these touches. One that is missing is an `InputError`."""
     count_files = [counts] if counts else list(sample_files(read_sheet(samples), _folder(samples)).values())
     beside = [path for path in map(dcc_coordinates_path, count_files) if path]
-    return [*([] if isinstance(samples, pd.DataFrame) else [samples]), *count_files, *beside]
+    paths = [*([] if isinstance(samples, pd.DataFrame) else [samples]), *count_files, *beside]
+    for path in paths:
+        require_file(path)
+    return paths
 
 
 def _folder(samples: Path | pd.DataFrame) -> Path:

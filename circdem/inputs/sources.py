@@ -5,7 +5,7 @@ import gzip
 import warnings
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -18,8 +18,12 @@ import pandas as pd
 
 from circdem.errors import InputError
 from circdem.inputs import limits
+from circdem.inputs.blocks import Column, frame_blocks, text_blocks
+from circdem.inputs.cells import as_text
 
 Row = tuple[int, list[str]]
+# From the first line to read, the table's width and the wanted columns, to blocks of those columns.
+Blocks = Callable[[int, int, Sequence[int]], Iterator[list[Column]]]
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 PREVIEW_ROWS = 200
@@ -45,12 +49,17 @@ class Reading:
     separator: str | None = None
     ends_mid_line: bool = False
     row_word: str = "line"
+    blocks: Blocks | None = None
 
 
-def readings_of(path: Path, max_rows: int) -> list[Reading]:
+def require_file(path: Path) -> None:
     if not path.is_file():
         cause = "is not an ordinary file" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}.")
+
+
+def readings_of(path: Path, max_rows: int) -> list[Reading]:
+    require_file(path)
     if path.suffix.lower() == ".xlsx":
         return _worksheets(path, max_rows)
     return _delimited(path, max_rows)
@@ -65,22 +74,19 @@ def frame_reading(frame: pd.DataFrame, name: str) -> Reading:
     whole = frame.reset_index(allow_duplicates=True) if keeps_index else frame
 
     def rows() -> Iterator[Row]:
-        yield 0, [_as_text(cell) for cell in header]
+        yield 0, [as_text(cell) for cell in header]
         for number, cells in enumerate(whole.itertuples(index=False, name=None), start=1):
-            yield number, [_as_text(cell) for cell in cells]
+            yield number, [as_text(cell) for cell in cells]
 
-    return Reading(name, list(islice(rows(), PREVIEW_ROWS)), rows, len(frame), row_word="row")
+    def blocks(_first_line: int, _width: int, wanted: Sequence[int]) -> Iterator[list[Column]]:
+        return frame_blocks(whole, wanted)
 
-
-def _as_text(cell: object) -> str:
-    if cell is None or cell is pd.NA or cell != cell:
-        return ""
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    return Reading(name, list(islice(rows(), PREVIEW_ROWS)), rows, len(frame), row_word="row", blocks=blocks)
 
 
 @contextmanager
 def _opened(path: Path, mode: str, **options: Any) -> Iterator[IO[Any]]:
-    opener: Callable[..., IO[Any]] = gzip.open if path.suffix.lower() == ".gz" else open  # type: ignore[assignment]
+    opener: Callable[..., IO[Any]] = gzip.open if path.suffix.lower() == ".gz" else open
     try:
         with opener(path, mode, **options) as handle:
             yield handle
@@ -132,12 +138,26 @@ def _delimited(path: Path, max_rows: int) -> list[Reading]:
         with open_text() as handle:
             yield from _split(handle, separator)
 
+    def blocks(separator: str, first_line: int, width: int, wanted: Sequence[int]) -> Iterator[list[Column]]:
+        with open_text() as handle:
+            for _ in range(first_line - 1):
+                handle.readline()
+            yield from text_blocks(handle, separator, width, wanted)
+
     with open_text() as handle:
         head = handle.readlines(_PREVIEW_CHARACTERS)[:PREVIEW_ROWS]
         if any("\0" in line for line in head):
             raise InputError(f"{path} {_NOT_TEXT}")
         return [
-            Reading(str(path), list(_split(head, mark)), partial(rows, mark), min_rows, mark, ends_mid_line)
+            Reading(
+                name=str(path),
+                preview=list(_split(head, mark)),
+                rows=partial(rows, mark),
+                blocks=partial(blocks, mark),
+                min_rows=min_rows,
+                separator=mark,
+                ends_mid_line=ends_mid_line,
+            )
             for mark in SEPARATORS
             if mark == "," or any(mark in line for line in head)
         ]
@@ -167,7 +187,7 @@ def _worksheet_rows(worksheet: Any, name: str, max_rows: int) -> Iterator[Row]:
     for number, cells in enumerate(worksheet.iter_rows(values_only=True), start=1):
         cell_count += len(cells)
         limits.refuse_past(limits.MAX_CELLS, cell_count, "cells", name)
-        if any(texts := [_as_text(cell) for cell in cells[: limits.MAX_COLUMNS + 1]]):
+        if any(texts := [as_text(cell) for cell in cells[: limits.MAX_COLUMNS + 1]]):
             limits.refuse_past(max_rows, number - _LINES_AROUND_A_TABLE, "rows", name)
             yield number, texts
         else:

@@ -5,7 +5,7 @@ The caller says what its header looks like, and the separator is the one that re
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -15,6 +15,7 @@ import pandas as pd
 
 from circdem.errors import InputError
 from circdem.inputs import limits
+from circdem.inputs.blocks import Column, Irregular
 from circdem.inputs.cells import as_number, counted, is_missing
 from circdem.inputs.sources import Reading, Row, frame_reading, readings_of
 
@@ -94,6 +95,14 @@ class Table:
             yield row
         if separator:
             self._check_line_breaks(previous, separator)
+
+    def blocks(self, wanted: Sequence[int], *, with_header: bool = False) -> Iterator[list[Column]]:
+        """The `wanted` columns of `rows`, many rows at a time, or else `Irregular`."""
+        first_line = self.header_line + (not with_header)
+        lines = [line for line, _ in _filled(self.reading.preview) if line >= first_line]
+        if self.reading.blocks is None or not lines:
+            raise Irregular
+        return self.reading.blocks(lines[0], len(self.header), wanted)
 
     def _fit(self, line: int, cells: list[str]) -> None:
         width = len(self.header)

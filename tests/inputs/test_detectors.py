@@ -3,7 +3,7 @@
 import pytest
 
 from circdem.errors import InputError
-from circdem.inputs import input_files, read_matrix
+from circdem.inputs import blocks, input_files, read_matrix
 
 CIRI_HEADER = (
     "circRNA_ID\tchr\tcircRNA_start\tcircRNA_end\t#junction_reads\tgene_id\tstrand\tjunction_reads_ID\n"
@@ -106,8 +106,8 @@ def test_a_long_table_with_strands(write):
         ([BED], {"file_format": "circrnafinder"}, "Did you mean 'circrna_finder'"),
         ([GTF.format("bsj 3.000; rnaser_bsj 9.000;")], {}, "line 1: .*RNase R"),
         ([GTF.format("fsj 3.000;")], {}, "bsj is missing"),
-        ([CIRI_HEADER + ciri() + ciri()], {}, "line 3 repeats the junction chr1:100-200:- of line 2"),
-        ([CIRI_HEADER + ciri(start=300)], {}, "line 2: the start, 300, lies after"),
+        ([CIRI_HEADER + ciri() + ciri()], {}, "calls.txt repeats the junction chr1:100-200:- for 's0'"),
+        ([CIRI_HEADER + ciri() + ciri(start=300)], {}, "line 3: the start, 300, lies after"),
         ([CIRI_HEADER + ciri(strand="x")], {}, "'x' is not a strand"),
         ([CIRI_HEADER + ciri(), CIRI_HEADER], {}, "'s1' has no reads"),
         ([CIRI_HEADER + ciri(), CIRI_HEADER + ciri(chromosome="1")], {}, "one reference genome"),
@@ -142,3 +142,12 @@ def test_bad_file_columns(write, sheet, message):
 def test_one_samples_file_is_not_a_matrix(write, sheet, content):
     with pytest.raises(InputError, match="a file per sample"):
         read_matrix(write("calls.txt", content), sheet)
+
+
+def test_an_oddity_far_down_loses_and_repeats_no_row(merge, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 100)
+    lines = [ciri(start=start) for start in range(1, 41)]
+    matrix = merge(CIRI_HEADER + "".join([*lines[:9], "\n", *lines[9:30], "# checked\n", *lines[30:]]))
+    assert rows(matrix) == {f"chr1:{start}-200:-": [3] for start in range(1, 41)}
+    with pytest.raises(InputError, match=r"line 42: '1\.000' is not a position"):
+        merge(CIRI_HEADER + "".join(lines) + ciri(start="1.000"))

@@ -112,6 +112,7 @@ def test_a_sample_without_its_partner_is_reported():
         ({"age": [1, None, 3, 4, "NA", 6]}, {}, "'age' has no value for 's2', 's5'"),
         ({"age": [1, "?", 3, 4, 5, 6]}, {}, r"holds numbers, but '\?' for 's2'"),
         ({"dose": [1, "1,500", 3, 4, 5, 6]}, {}, "decimals or thousands"),
+        ({"dose": [950, "1.200", 3, 4, 5, 6]}, {}, "decimals or thousands"),
         ({"site": list("xxxxxx")}, {}, "'site' has the same value"),
         ({"tube": list("uvwxyz")}, {}, "'tube' has a different label"),
         ({"batch": list("xxyzzz")}, {}, "full rank: the column 'batch' is confounded with the groups"),

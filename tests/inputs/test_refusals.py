@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from circdem.errors import InputError
-from circdem.inputs import limits, read_matrix, read_study
+from circdem.inputs import input_files, limits, read_matrix, read_study
 
 HEAD = "id,N1,N2,T1,T2\nc1,1,2,3,4\n"
 
@@ -99,7 +99,9 @@ def test_files_that_are_not_what_they_seem(write, sheet, name, content, message)
 
 def test_paths_that_are_no_files(tmp_path, sheet):
     with pytest.raises(InputError, match="does not exist"):
-        read_study(tmp_path / "absent.csv", sheet)
+        read_study(str(tmp_path / "absent.csv"), str(sheet))
+    with pytest.raises(InputError, match="does not exist"):
+        input_files(tmp_path / "absent.csv", sheet)
     with pytest.raises(InputError, match="not an ordinary file"):
         read_study(tmp_path, sheet)
 

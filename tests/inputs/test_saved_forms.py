@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from circdem.errors import InputError
 from circdem.files import write_csv
-from circdem.inputs import read_matrix, read_study, study_from_frames
+from circdem.inputs import blocks, read_matrix, read_study, study_from_frames
 
 MATRIX = [
     ["circ_id", "gene", "N1", "N2", "T1", "T2"],
@@ -103,6 +103,24 @@ def assert_is_the_example(study):
 def test_every_form_gives_the_clean_result(write, name):
     counts, samples = write(f"m_{name}", FORMS[name](MATRIX)), write(f"s_{name}", FORMS[name](SHEET))
     assert_is_the_example(read_study(counts, samples))
+
+
+@pytest.mark.parametrize("name", ["plain.csv", "crlf.csv", "empty_rows.csv", "write_table_tabs.txt"])
+@pytest.mark.parametrize("size", [1, 30])
+def test_where_blocks_end_changes_nothing(write, monkeypatch, name, size):
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", size)
+    assert_is_the_example(read_study(write("m.txt", FORMS[name](MATRIX)), write("s.csv", text(SHEET))))
+
+
+def test_a_space_before_a_quoted_name(write, sheet):
+    study = read_study(write("m.csv", 'id, gene, N1, N2, T1, T2\n "c1", "A", 1, 2, 3, 4\n'), sheet)
+    assert study.annotations.to_dict("index") == {"c1": {"gene": "A"}}
+
+
+def test_accents_stored_in_two_ways(write):
+    counts = write("m.csv", "id,Zoe\u0301,b,c,d\nc1,1,2,3,4\n")
+    study = read_study(counts, write("s.csv", "sample,group\nZoé,traité\nb,traite\u0301\nc,WT\nd,WT\n"))
+    assert (study.group_names, study.counts.loc["c1", "Zoé"]) == (("WT", "traité"), 1)
 
 
 def test_one_workbook_can_hold_both_tables(write):
