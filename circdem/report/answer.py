@@ -1,6 +1,6 @@
 """The opening of the benchmark report: which methods hold their FDR, and which of those finds most."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import matplotlib.figure
@@ -12,7 +12,6 @@ from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
 from circdem.report.rows import MethodRows, error_axis, legend_key, share_axis
 from circdem.report.scores import Scores, View, key_to_marks
 
-MOST_NAMES = 6
 LOW_RECALL = 0.1
 
 INTRODUCTION = (
@@ -31,10 +30,10 @@ VERDICTS = (
 )
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str], most: int = 6) -> str:
     """``A, B and C``, cut short where the list is long."""
-    if len(names) > MOST_NAMES + 1:
-        names = [*names[:MOST_NAMES], f"{len(names) - MOST_NAMES} others"]
+    if len(names) > most + 1:
+        names = [*names[:most], f"{len(names) - most} others"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
@@ -64,9 +63,17 @@ def _who_holds(scores: Scores, verdicts: dict[str, str]) -> str:
     return "; ".join(clauses)
 
 
-def _rivals(scores: Scores, view: View, simulator: str, leader: str, among: Sequence[str]) -> list[str]:
+def _signal_runs(scores: Scores, view: View, simulator: str) -> pd.DataFrame:
     runs = view.of(scores.runs)
-    runs = runs[(runs["simulator"] == simulator) & (runs["kind"] == "signal")]
+    return runs[(runs["simulator"] == simulator) & (runs["kind"] == "signal")]
+
+
+def _replicates(scores: Scores, view: View, simulator: str) -> int:
+    return _signal_runs(scores, view, simulator)["replicate"].nunique()
+
+
+def _rivals(scores: Scores, view: View, simulator: str, leader: str, among: Iterable[str]) -> list[str]:
+    runs = _signal_runs(scores, view, simulator)
     return not_clearly_behind(
         runs.pivot(index="replicate", columns="method", values="tpr")[list(among)], leader
     )
@@ -83,13 +90,15 @@ def _leader(scores: Scores, view: View, simulator: str, holding: pd.DataFrame) -
         text += f" It failed on {best.failed} of {best.failed + best.replicates} matrices."
     if len(holding) > 1 and best.replicates >= MIN_REPLICATES:
         rivals = [scores.labels[m] for m in _rivals(scores, view, simulator, best.method, holding["method"])]
-        text += f" Its lead over {listed(rivals)} could be chance." if rivals else " Its lead is clear."
+        text += (
+            f" Its lead over {listed(rivals, most=3)} could be chance." if rivals else " Its lead is clear."
+        )
     return text
 
 
 def _under_simulator(scores: Scores, view: View, simulator: str, cell: pd.DataFrame) -> str:
     holding = cell[cell["verdict"].isin(HOLDING)]
-    sentences = [f"Under {simulator} ({counted((cell['replicates'] + cell['failed']).max(), 'replicate')}):"]
+    sentences = [f"Under {simulator} ({counted(_replicates(scores, view, simulator), 'replicate')}):"]
     if holding.empty:
         sentences.append("no method both holds the FDR and finds enough to be of use.")
     else:
@@ -99,7 +108,7 @@ def _under_simulator(scores: Scores, view: View, simulator: str, cell: pd.DataFr
         sentences.append(_leader(scores, view, simulator, holding))
     others = cell.loc[~cell["verdict"].isin(HOLDING), "verdict"].value_counts()
     if not others.empty:
-        tally = [f"{verdict} {others[verdict]}" for verdict in Verdict if verdict in others]
+        tally = [f"{verdict} ({others[verdict]})" for verdict in Verdict if verdict in others]
         sentences.append(f"Other verdicts: {', '.join(tally)}.")
     return " ".join(sentences)
 
@@ -135,11 +144,13 @@ def _headline(scores: Scores, view: View, cells: pd.DataFrame) -> list[str]:
             f"Under {scope}, {_who_holds(scores, {method: overall[method] for method in holding})}.",
             _who_finds_most(scores, view, leaders, holding),
         ]
+        if barren := [name for name in view.simulators if name not in set(leaders["simulator"])]:
+            sentences.append(f"Under {listed(barren)} these methods find next to nothing.")
         if leaders["tpr"].max() < LOW_RECALL:
-            sentences.append("That is few, so an empty result on such data would say little.")
+            sentences.append("Recall is low, so an empty result on such data would say little.")
     if doubtful:
-        sentences.append(_subject(scores, doubtful, "is", "are") + " in doubt.")
-    fewest = (cells["replicates"] + cells["failed"]).groupby(cells["simulator"]).max().min()
+        sentences.append(f"In doubt: {listed([scores.labels[method] for method in doubtful], most=3)}.")
+    fewest = min(_replicates(scores, view, name) for name in view.simulators)
     if fewest < MIN_REPLICATES:
         sentences.append(f"With only {counted(fewest, 'replicate')} this is a first impression: run more.")
     elif doubtful or any(overall[method] != Verdict.HOLDS for method in holding):

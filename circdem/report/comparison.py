@@ -71,7 +71,8 @@ def _draw_similarity(scores: Scores, pairs: pd.DataFrame, title: str) -> matplot
         axes.set_title(name)
         if not beside or measure == "aucat":
             figure.colorbar(image, ax=axes, shrink=1 if beside else 0.4)
-    footnote(figure, title, labels)
+    halves = ". Sound form below the diagonal, published form above" if scores.published else ""
+    footnote(figure, title + halves, labels)
     return figure
 
 

@@ -41,7 +41,8 @@ def cost_section(scores: Scores) -> Section:
         Figure(
             view.name("cost"),
             f"Time and memory: {view.title}",
-            f"Successful runs only; further left is cheaper, and the time axis is logarithmic. {BOXES}",
+            "Successful runs only; further left is cheaper, and the time axis is logarithmic. A method that "
+            f"needs weights is charged for computing them. {BOXES}",
             partial(_draw_cost, scores, view, view.of(runs)),
         )
         for view in scores.detailed_views

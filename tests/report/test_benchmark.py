@@ -69,7 +69,7 @@ def test_one_replicate_does_not_read_as_certain():
 def test_calling_nothing_does_not_win():
     paragraph = answer_to([{name: FIELD[name] for name in ("quiet", "loose")}] * 5)
     assert paragraph.text.startswith("No method both holds")
-    assert "finds too little 1, exceeds 1" in paragraph.points[0]
+    assert "finds too little (1), exceeds (1)" in paragraph.points[0]
 
 
 def test_simulators_are_not_pooled():

@@ -76,6 +76,13 @@ def test_sorting_uses_exact_values_and_keeps_missing_ones_last(visit):
     assert visit.errors == []
 
 
+def test_the_browser_check_notices_requests_and_errors(visit, folder):
+    with visit.page.expect_console_message():
+        visit.page.evaluate("new Image().src = 'absent.png'")
+    assert visit.requests.pop() == (folder / "absent.png").as_uri()
+    assert visit.errors.pop()
+
+
 def test_a_long_table_says_that_it_is_cut(visit, folder):
     assert "first 1,000 of 1,001 rows" in visit.page.locator("#table-long .caption").inner_text()
     assert len(pd.read_csv(folder / "tables/long.csv")) == MAX_ROWS_SHOWN + 1
