@@ -47,9 +47,10 @@ class Simulator(ABC):
         self.settings = settings
         self._samples = source.samples
         self._in_b = (source.samples["condition"] == "B").to_numpy()
-        kept = self._kept(source)
+        kept = self.kept(source)
         self._features = source.counts.index[kept]
-        self._fit(source.counts.to_numpy()[kept].astype(np.int64, copy=False))
+        # Column-major, because normalising and resampling read whole samples.
+        self._fit(np.asfortranarray(source.counts[kept].to_numpy(np.int64)))
 
     @classmethod
     def obstacle(cls, source: Study, sizes: GroupSizes) -> str | None:
@@ -85,7 +86,8 @@ class Simulator(ABC):
         return None
 
     @classmethod
-    def _kept(cls, source: Study) -> np.ndarray:
+    def kept(cls, source: Study) -> np.ndarray:
+        """Which of the source's features are simulated from."""
         return detected(source.counts, cls._min_detections(len(source.samples))).to_numpy()
 
     @classmethod
@@ -93,7 +95,7 @@ class Simulator(ABC):
         for name, size in zip(source.group_names, source.sizes, strict=True):
             if size < MIN_GROUP_SIZE:
                 return f"Simulating needs {MIN_GROUP_SIZE} samples in each group, and {name!r} has {size}."
-        kept = cls._kept(source)
+        kept = cls.kept(source)
         rule = f"non-zero in at least {cls._min_detections(len(source.samples))} samples"
         if kept.sum() < MIN_FEATURES:
             return (

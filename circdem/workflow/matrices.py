@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import bdtrc
 
 from circdem.simulators import SIMULATORS, SimulationSettings
-from circdem.study import GroupSizes, Kind, Study, detected, sizes_label
+from circdem.study import MIN_DETECTIONS, GroupSizes, Kind, Study, sizes_label
 from circdem.workflow.keys import key_of
 from circdem.workflow.sources import Source, study_key
 
@@ -58,7 +59,10 @@ class Cell:
 
     @cached_property
     def expected_features(self) -> int:
-        return int(detected(self.source.study.counts).sum())
+        """Features that the simulator keeps, each with its chance to pass the filter after simulation."""
+        study = self.source.study
+        share = (study.counts[SIMULATORS[self.simulator].kept(study)] > 0).mean(axis=1)
+        return round(bdtrc(MIN_DETECTIONS - 1, sum(self.sizes), share).sum())
 
 
 @dataclass(frozen=True, eq=False)
