@@ -13,6 +13,7 @@ def tmm_factors(counts: np.ndarray) -> np.ndarray:
 
     A sample without reads gets 1 and does not affect the others.
     """
+    counts = np.asfortranarray(counts)  # Every step below reads whole columns.
     totals = counts.sum(axis=0, dtype=float)
     factors = np.ones(len(totals))
     with_reads = np.flatnonzero(totals > 0)

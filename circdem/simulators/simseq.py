@@ -40,7 +40,7 @@ class SimSeq(Simulator):
         return f"SimSeq split the samples of {source.group_names[1]!r}, because the reference has too few."
 
     def _fit(self, counts: np.ndarray) -> None:
-        self._counts = np.asfortranarray(counts)  # Replicates take whole columns.
+        self._counts = counts
         published = self.settings.simseq_form == "published"
         # The published form leaves depth out, and its pseudo-count ranks zeros by their sample's factor.
         self._scales = tmm_factors(counts) * (1 if published else counts.sum(axis=0))

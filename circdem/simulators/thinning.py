@@ -35,7 +35,7 @@ class Thinning(Simulator):
         )
 
     def _fit(self, counts: np.ndarray) -> None:
-        self._counts = np.asfortranarray(counts)  # Replicates take whole columns.
+        self._counts = counts
 
     def replicate(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> Replicate:
         in_b = group_layout(sizes)
