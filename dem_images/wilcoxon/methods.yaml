@@ -1,0 +1,22 @@
+startup_seconds: 0.8
+methods:
+  - id: wilcoxon
+    label: Wilcoxon
+    summary: Wilcoxon rank-sum test on raw counts, by the normal approximation.
+    class: single-cell
+    implementation: upstream
+    citation: &wilcoxon R Core Team, wilcox.test in the stats package
+    parameters: {normalise: false}
+    paper: true
+    defect: Tests the raw counts, so a difference in sequencing depth passes for one in expression.
+    successor: wilcoxon-fixed
+    cost: {fixed: 0.05, per_1000_features: 0.8}
+
+  - id: wilcoxon-fixed
+    label: Wilcoxon (fixed)
+    summary: Wilcoxon rank-sum test on TMM-normalised CPM, by the normal approximation.
+    class: single-cell
+    implementation: upstream
+    citation: *wilcoxon
+    parameters: {normalise: true}
+    cost: {fixed: 0.05, per_1000_features: 0.8}
