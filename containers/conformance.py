@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from circdem.catalogue import Method, Tool
-from circdem.outcome import RESULT_COLUMNS, Outcome
+from circdem.outcome import Outcome
 from circdem.study import Simulation, detected
 from circdem.workflow.limits import Limits
 from circdem.workflow.recipes import recipe_of
@@ -114,9 +114,7 @@ def _judge(method: Method, outcomes: dict[str, Outcome], truth: pd.DataFrame) ->
         _check_range(plain, method),
         _check_names(plain),
         _check_repeat(plain, tables["repeated"]),
-        _check_noisy_shuffle(plain, tables["shuffled"], tables["reseeded"])
-        if method.stochastic
-        else _check_shuffle(plain, tables["shuffled"]),
+        _check_shuffle(plain, tables["shuffled"], tables.get("reseeded")),
     ]
     if method.has_fold_change:
         true_changes = truth.loc[truth["is_de"], "log2fc"]
@@ -148,34 +146,38 @@ def _check_names(table: pd.DataFrame) -> Check:
     return Check("names come back", not lost, f"{'No result' if lost else 'Results'} came back for {listed}.")
 
 
-def _count_differing(first: pd.DataFrame, second: pd.DataFrame, tolerance: float) -> int:
-    same = np.isclose(first, second.loc[first.index], rtol=tolerance, atol=tolerance, equal_nan=True)
-    return int((~same.all(axis=1)).sum())
-
-
 def _check_repeat(plain: pd.DataFrame, repeated: pd.DataFrame) -> Check:
-    differing = _count_differing(plain, repeated, tolerance=1e-9)
+    differing = int((~np.isclose(plain, repeated, rtol=1e-9, atol=0, equal_nan=True).all(axis=1)).sum())
     return Check("same seed, same answer", differing == 0, f"{differing} features differ in a second run.")
 
 
-def _check_shuffle(plain: pd.DataFrame, shuffled: pd.DataFrame) -> Check:
-    # Ties broken by position, as in TMMwsp, move every result a little, and rounding can send one fit to
-    # another optimum. A mix-up involves at least two features.
-    differing = _count_differing(plain, shuffled, tolerance=0.02)
-    detail = f"{differing} features get another result when the rows are shuffled."
-    return Check("row order does not matter", differing < 2, detail)
+def _check_shuffle(plain: pd.DataFrame, shuffled: pd.DataFrame, reseeded: pd.DataFrame | None) -> Check:
+    """Looks for results that moved, since equality is too much to ask even without random numbers.
+
+    TMMwsp breaks ties by position, and limma updates its sample weights one feature after another.
+    """
+    name = "results stay with their features"
+    # A mix-up involves at least two features; one alone may have met a common value, such as a p of 1.
+    if reseeded is None and (misplaced := _count_misplaced(plain, shuffled)) >= 2:
+        return Check(name, False, f"With the rows shuffled, {misplaced} features get another's result.")
+    moved = _rank_distances(plain, shuffled)
+    noise = _rank_distances(plain, plain if reseeded is None else reseeded)
+    allowed = (1.5 * noise).clip(lower=MIN_RANK_NOISE)
+    worst = (moved - allowed).idxmax()
+    detail = f"Shuffling moves the ranks of {worst} by {moved[worst]:.0%}; {allowed[worst]:.0%} is allowed."
+    return Check(name, bool(moved[worst] <= allowed[worst]), detail)
 
 
-def _check_noisy_shuffle(plain: pd.DataFrame, shuffled: pd.DataFrame, reseeded: pd.DataFrame) -> Check:
-    def rank_distances(other: pd.DataFrame) -> pd.Series:
-        first, second = (table[RESULT_COLUMNS].rank(pct=True, na_option="top") for table in (plain, other))
-        return (first - second).abs().mean()
+def _count_misplaced(plain: pd.DataFrame, shuffled: pd.DataFrame) -> int:
+    """Features with a value that is clearly not their own, and exactly that of another feature."""
+    before, after = plain.to_numpy(), shuffled.loc[plain.index].to_numpy()
+    own = np.isclose(after, before, rtol=0.02, atol=0.02, equal_nan=True)
+    anothers = np.isclose(after[:, None], before[None], rtol=1e-7, atol=0, equal_nan=True).any(axis=1)
+    return int((anothers & ~own).any(axis=1).sum())
 
-    moved, noise = rank_distances(shuffled), rank_distances(reseeded)
-    excess = moved - (1.5 * noise).clip(lower=MIN_RANK_NOISE)
-    worst = excess.idxmax()
-    detail = f"Shuffling moves the ranks of {worst} by {moved[worst]:.0%}, a new seed by {noise[worst]:.0%}."
-    return Check("row order does not matter", bool(excess[worst] <= 0), detail)
+
+def _rank_distances(first: pd.DataFrame, second: pd.DataFrame) -> pd.Series:
+    return (first.rank(pct=True, na_option="top") - second.rank(pct=True, na_option="top")).abs().mean()
 
 
 def _check_signs(name: str, observed: pd.Series, expected: pd.Series, claim: str) -> Check:

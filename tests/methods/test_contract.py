@@ -20,9 +20,9 @@ EXPECTED_FAILURES = {
     "omits-pvalues": ["p-values in range"],
     "loses-features": ["names come back"],
     "ignores-seed": ["same seed, same answer"],
-    "sorts": ["row order does not matter"],
-    "sorts-with-noise": ["row order does not matter"],
-    "exchanges-two": ["row order does not matter"],
+    "sorts": ["results stay with their features"],
+    "sorts-with-noise": ["results stay with their features"],
+    "exchanges-two": ["results stay with their features"],
     "gives-a-over-b": ["fold change is B over A"],
     "takes-larger-group-for-b": ["swapping groups flips it"],
 }
