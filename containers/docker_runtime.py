@@ -24,29 +24,37 @@ FOLDER_LABEL = "circdem.folder"
 # The runner enforces a job's limit itself; the container's own is a backstop above it.
 RUNNER_MEMORY_MB = 2048
 API_TIMEOUT_SECONDS = 900
+GREETING_TIMEOUT_SECONDS = 120
 
 
 class DockerRuntime(Runtime):
     name = "docker"
-    remedy = "Start Docker, and check that DOCKER_HOST is right and that your user may use its socket."
+    host_variable = "DOCKER_HOST"
+    remedy = "Install and start Docker, and check that your user may use its socket."
 
     def __init__(self) -> None:
-        with self._engine() as client:
+        with self._engine(GREETING_TIMEOUT_SECONDS) as client:
             self._version = client.version()["Version"]
             self._rootless = any(
                 "rootless" in option for option in client.info().get("SecurityOptions") or []
             )
 
-    def _connect(self) -> docker.DockerClient:
-        return docker.from_env(timeout=API_TIMEOUT_SECONDS)
+    def _connect(self, timeout: int) -> docker.DockerClient:
+        return docker.from_env(timeout=timeout)
+
+    def _silence(self) -> str:
+        absent = f"No {self.name.title()} engine answers"
+        if address := os.environ.get(self.host_variable):
+            return f"{absent} at {self.host_variable}={address}. Start it, or unset the variable."
+        return f"{absent}. {self.remedy}"
 
     @contextmanager
-    def _engine(self) -> Iterator[docker.DockerClient]:
+    def _engine(self, timeout: int = API_TIMEOUT_SECONDS) -> Iterator[docker.DockerClient]:
         """A connection per use, because Luigi forks its workers."""
         try:
-            client = self._connect()
+            client = self._connect(timeout)
         except DockerException as error:
-            raise MachineryError(f"No {self.name.title()} engine answers. {self.remedy}") from error
+            raise MachineryError(self._silence()) from error
         try:
             with closing(client):
                 yield client

@@ -20,6 +20,8 @@ class Runtime(ABC):
 
     name: str
     builds = True
+    # The environment variable with which a user names this runtime's engine, if it has one.
+    host_variable = ""
 
     @property
     def scope(self) -> str:

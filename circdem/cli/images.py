@@ -1,5 +1,6 @@
 """``circdem images``"""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,8 @@ from rich.text import Text
 
 from circdem.catalogue import load_catalogue
 from circdem.cli import options as shared
+from circdem.errors import InputError
+from circdem.workflow.image_lock import LOCK_FILE, read_image_lock
 from circdem.workflow.recipes import Recipe, recipe_of
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ app = typer.Typer()
 Names = Annotated[
     list[str] | None, typer.Argument(metavar="[NAME]...", help="Tools, methods or sets.", show_default="all")
 ]
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help=f"The folder of the archives and {LOCK_FILE}.")]
 
 
 def recipes_for(names: list[str] | None, tools: list[Path] | None) -> list[Recipe]:
@@ -35,7 +39,8 @@ def provide_with_progress(runtime: "Runtime", recipe: Recipe) -> None:
     if runtime.image_id(recipe):
         return
     console = Console(stderr=True, markup=False, highlight=False)
-    console.print(f"Building the image for {recipe.name}")
+    if runtime.builds:
+        console.print(f"Building the image for {recipe.name}")
     with console.status("") as status:
         runtime.provide(recipe, lambda message: status.update(Text(message[: console.width - 4])))
 
@@ -71,3 +76,46 @@ def build(names: Names = None, tools: shared.Tools = None, runtime: shared.Runti
     for recipe in recipes:
         provide_with_progress(engine, recipe)
         print(f"{recipe.name}: {recipe.reference}")
+
+
+@app.command("export")
+def export_images(
+    folder: Folder, names: Names = None, tools: shared.Tools = None, runtime: shared.RuntimeChoice = None
+) -> None:
+    """Write images as archives, with a lock file of their hashes. Builds those that are missing."""
+    from containers import find_runtime
+    from containers.transfer import check_export, export_image
+
+    recipes, engine = recipes_for(names, tools), find_runtime(runtime or "auto")
+    check_export(engine, folder)
+    print(f"Containers: {engine.describe()}")
+    for recipe in recipes:
+        provide_with_progress(engine, recipe)
+        print(f"{recipe.name}: {export_image(engine, recipe, folder)}")
+    print(f"Lock: {folder / LOCK_FILE}")
+
+
+@app.command("import")
+def import_images(
+    folder: Folder, names: Names = None, tools: shared.Tools = None, runtime: shared.RuntimeChoice = None
+) -> None:
+    """Check exported images and load them, or convert them for Apptainer. Needs no network."""
+    from containers import find_runtime, transfer
+
+    lock = read_image_lock(folder / LOCK_FILE)
+    recipes = recipes_for(names, tools) if names else _locked_recipes(list(lock.images), tools)
+    engine = find_runtime(runtime or "auto")
+    print(f"Containers: {engine.describe()}")
+    transfer.import_images(engine, recipes, folder, lambda message: print(message, file=sys.stderr))
+    for recipe in recipes:
+        print(f"{recipe.name}: {lock.pinned_id(recipe)[:19]}")
+
+
+def _locked_recipes(names: list[str], tools: list[Path] | None) -> list[Recipe]:
+    by_name = {tool.name: tool for tool in load_catalogue(tools or []).tools}
+    if unknown := [name for name in names if name not in by_name]:
+        raise InputError(
+            f"The lock has an image for {unknown[0]}, a tool that circdem does not know. "
+            "Give its folder with --tools, or name the tools to import."
+        )
+    return [recipe_of(by_name[name]) for name in names]

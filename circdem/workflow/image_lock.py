@@ -6,6 +6,7 @@ from pydantic import Field
 
 from circdem.declarations import Declared, read_yaml, validate
 from circdem.errors import InputError
+from circdem.files import write_text
 from circdem.workflow.recipes import Recipe
 
 LOCK_FILE = "images.lock.json"
@@ -41,3 +42,7 @@ def read_image_lock(path: Path) -> ImageLock:
     if isinstance(version := content.get("format_version"), int) and version > LOCK_VERSION:
         raise InputError(f"{path} was written by a newer circdem. Upgrade to read it.")
     return validate(ImageLock, content, path)
+
+
+def write_image_lock(lock: ImageLock, path: Path) -> None:
+    write_text(lock.model_dump_json(indent=2) + "\n", path)

@@ -1,0 +1,38 @@
+"""Podman, whose socket speaks Docker's API."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import docker
+
+from circdem.errors import MachineryError
+from containers.docker_runtime import DockerRuntime
+
+ROOT_SOCKET = Path("/run/podman/podman.sock")
+
+
+class PodmanRuntime(DockerRuntime):
+    name = "podman"
+    host_variable = "CONTAINER_HOST"
+    remedy = "Install Podman and run 'systemctl --user start podman.socket', or set CONTAINER_HOST."
+
+    def __init__(self) -> None:
+        self._address = os.environ.get(self.host_variable) or self._usual_address()
+        super().__init__()
+
+    def _usual_address(self) -> str:
+        user_folder = os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}"
+        for path in (Path(user_folder, "podman", "podman.sock"), ROOT_SOCKET):
+            if os.access(path, os.W_OK):
+                return f"unix://{path}"
+        raise MachineryError(self._silence())
+
+    def _connect(self, timeout: int) -> docker.DockerClient:
+        return docker.DockerClient(base_url=self._address, timeout=timeout)
+
+    def _confinement(self, memory_mb: int) -> dict[str, Any]:
+        confinement = super()._confinement(memory_mb)
+        # SELinux would deny the container its two folders, and shared file systems cannot be relabelled.
+        confinement["security_opt"].append("label=disable")
+        return confinement
