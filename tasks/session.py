@@ -19,6 +19,7 @@ from tasks.luigi_setup import choose_scheduler, default_workers
 from tasks.monitor import Monitor, Tally
 from tasks.running import verified_image_id
 from tasks.scoring import gather_scores
+from tasks.slurm import Cluster
 from tasks.step import Workspace
 
 
@@ -85,9 +86,18 @@ class Session:
         pending = self.admit(graph.jobs)
         choose_scheduler()
         with self.monitor(title, graph.jobs, pending) as monitor:
-            succeeded = self._build(goals)
+            ready = self._run_on_slurm(graph, pending) if self.options.slurm and pending else True
+            succeeded = ready and self._build(goals)
         if monitor.errors or not succeeded:
             raise MachineryError(next(iter(monitor.errors), "The run stopped before it was complete."))
+
+    def _run_on_slurm(self, graph: JobGraph, pending: Sequence[Job]) -> bool:
+        """False if the images or the matrices, which are made here, could not be."""
+        cluster = Cluster(self.workspace)
+        images = [graph.image(recipe) for recipe in dict.fromkeys(job.recipe for job in pending)]
+        if prepared := self._build([*images, *graph.simulations]):
+            cluster.settle(graph.jobs)
+        return prepared
 
     def _build(self, goals: Sequence[luigi.Task]) -> bool:
         luigi.build(list(goals), workers=self.options.workers or default_workers())
