@@ -1,0 +1,19 @@
+startup_seconds: 1
+methods:
+  - id: limma-vst
+    label: Limma-VST
+    summary: limma's moderated t-test on sctransform's Pearson residuals.
+    class: single-cell
+    citation: &vst "Hafemeister C, Satija R. Genome Biol 2019; 20: 296."
+    parameters: {latent_variable: condition, fold_change: false}
+    has_fold_change: false
+    paper: true
+    defect: It models the condition in place of sequencing depth, so the samples are not normalised.
+    successor: limma-vst-fixed
+
+  - id: limma-vst-fixed
+    label: Limma-VST (fixed)
+    summary: limma's moderated t-test on sctransform's Pearson residuals, with sequencing depth removed.
+    class: single-cell
+    citation: *vst
+    parameters: {latent_variable: log_umi, fold_change: true}
