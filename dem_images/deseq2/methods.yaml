@@ -1,0 +1,68 @@
+# deseq2-lc and deseq2-sc take no library sizes: they would replace the size factors that define them.
+# The published low-count pipelines also set useT, which has no effect on a likelihood-ratio test.
+startup_seconds: 1
+methods:
+  - id: deseq2-wat
+    label: DESeq2-WaT
+    summary: DESeq2's Wald test with default size factors.
+    class: bulk
+    citation: &deseq2 "Love MI, Huber W, Anders S. Genome Biol 2014; 15: 550."
+    parameters: {size_factors: ratio, test: Wald}
+    supports: [covariates, paired, library_sizes]
+    standard: true
+    paper: true
+
+  - id: deseq2-lrt
+    label: DESeq2-LRT
+    summary: DESeq2's likelihood-ratio test with default size factors.
+    class: bulk
+    citation: *deseq2
+    parameters: {size_factors: ratio, test: LRT}
+    supports: [covariates, paired, library_sizes]
+    paper: true
+
+  - id: deseq2-bp
+    label: DESeq2-BP
+    summary: DESeq2's Wald test on fold changes shrunk by a normal prior.
+    class: bulk
+    citation: *deseq2
+    parameters: {size_factors: ratio, test: Wald, beta_prior: true}
+    supports: [covariates, paired, library_sizes]
+    paper: true
+
+  - id: deseq2-zi
+    label: DESeq2-ZI
+    summary: DESeq2's likelihood-ratio test set for low counts, with size factors from the non-zero counts.
+    class: single-cell
+    citation: *deseq2
+    parameters: {size_factors: poscounts, test: LRT, low_counts: true}
+    supports: [covariates, paired, library_sizes]
+    paper: true
+
+  - id: deseq2-lc
+    label: DESeq2-LC
+    summary: DESeq2-ZI with the shorth in place of the median in its size factors.
+    class: single-cell
+    citation: *deseq2
+    parameters: {size_factors: shorth, test: LRT, low_counts: true}
+    supports: [covariates, paired]
+    paper: true
+
+  - id: deseq2-sc
+    label: DESeq2-SC
+    summary: DESeq2-ZI with scran's pooled size factors.
+    class: single-cell
+    citation: *deseq2
+    parameters: {size_factors: scran, test: LRT, low_counts: true}
+    supports: [covariates, paired]
+    paper: true
+
+  - id: deseq2-zw
+    label: DESeq2-ZW
+    summary: DESeq2-ZI with ZINB-WaVE weights; only the weights are an independent implementation.
+    class: single-cell
+    citation: "Van den Berge K, Perraudeau F, Soneson C, et al. Genome Biol 2018; 19: 24."
+    parameters: {size_factors: poscounts, test: LRT, low_counts: true}
+    implementation: independent
+    weights: zinbwave-weights
+    paper: true

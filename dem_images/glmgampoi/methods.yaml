@@ -1,0 +1,9 @@
+startup_seconds: 1
+methods:
+  - id: glmgampoi
+    label: glmGamPoi
+    summary: DESeq2 with glmGamPoi as its engine, which gives a quasi-likelihood F test.
+    class: single-cell
+    citation: "Ahlmann-Eltze C, Huber W. Bioinformatics 2021; 36: 5701-2."
+    supports: [covariates, paired, library_sizes]
+    paper: true
