@@ -4,6 +4,8 @@ import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+DISK_FULL = "The disk is full. Free some space and run the same command again; finished work is kept."
+
 
 class CircdemError(Exception):
     """Something the user can mend; the message says what."""
@@ -22,7 +24,7 @@ def explain(error: BaseException) -> str:
     if not isinstance(error, OSError):
         return str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full. Free some space and run the same command again; finished work is kept."
+        return DISK_FULL
     return f"{error.filename}: {error.strerror}." if error.filename else str(error)
 
 

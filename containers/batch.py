@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from circdem.catalogue import Method
-from circdem.errors import MachineryError
+from circdem.errors import DISK_FULL, MachineryError
 from circdem.outcome import Outcome
 from circdem.workflow.limits import Limits
 from circdem.workflow.recipes import Recipe
@@ -23,6 +23,7 @@ from containers.runtime import Runtime
 POLL_SECONDS = 0.2
 # Beyond a job's own limit: for loading libraries on a slow file system.
 STALL_GRACE_SECONDS = 600
+FULL_DISK_BYTES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,16 +73,22 @@ def run_batch(
                         yield staged.request, _collect(staged, job_folder)
                         idle_seconds = 0.0
                 if waiting and ended:
-                    last_words = b"".join(recent).decode(errors="replace").strip()[-1500:]
-                    raise MachineryError(
-                        f"The container for {recipe.name} ended with {len(waiting)} of its jobs unfinished."
-                        + (f" Its last output was:\n{last_words}" if last_words else "")
-                    )
+                    raise _ended_early(recipe, len(waiting), b"".join(recent), folder)
                 if idle_seconds > limits.seconds + STALL_GRACE_SECONDS:
                     raise MachineryError(f"The container for {recipe.name} ignores its jobs' time limit.")
                 if waiting:
                     time.sleep(POLL_SECONDS)
                     idle_seconds += POLL_SECONDS
+
+
+def _ended_early(recipe: Recipe, unfinished: int, printed: bytes, folder: Path) -> MachineryError:
+    if shutil.disk_usage(folder).free < FULL_DISK_BYTES:
+        return MachineryError(DISK_FULL)
+    last_words = printed.decode(errors="replace").strip()[-1500:]
+    return MachineryError(
+        f"The container for {recipe.name} ended with {unfinished} of its jobs unfinished."
+        + (f" Its last output was:\n{last_words}" if last_words else "")
+    )
 
 
 def _keep_last(printed: Iterator[bytes], recent: deque[bytes]) -> None:
@@ -114,7 +121,7 @@ def _collect(staged: _Staged, job_folder: Path) -> Outcome:
     outcome = contract.read_outcome(job_folder, method, len(staged.features), len(staged.samples))
     shutil.rmtree(job_folder, ignore_errors=True)
     if "No space left on device" in outcome.message:
-        raise MachineryError(f"The disk filled up while {method.id} was running.")
+        raise MachineryError(DISK_FULL)
     if outcome.table is None:
         return outcome
     table = outcome.table.set_axis(staged.features)

@@ -40,6 +40,8 @@ class Simulator(ABC):
     version: ClassVar[int]
     """Part of every stored matrix's key: raise it whenever the same seed would give another matrix."""
     settings_used: ClassVar[tuple[str, ...]]
+    fit_may_refuse: ClassVar[bool] = False
+    """Whether only fitting can show that a source is unusable, so that a plan must try it."""
 
     def __init__(self, source: Study, settings: SimulationSettings) -> None:
         if problem := self._source_problem(source):

@@ -22,6 +22,7 @@ class SimSeq(Simulator):
 
     version = 1
     settings_used = ("changed_share", "simseq_form")
+    fit_may_refuse = True
 
     @staticmethod
     def _size_problem(available: GroupSizes, sizes: GroupSizes) -> str | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import bdtrc
 
+from circdem.errors import InputError
 from circdem.simulators import SIMULATORS, SimulationSettings
 from circdem.study import MIN_DETECTIONS, GroupSizes, Kind, Study, sizes_label
 from circdem.workflow.keys import key_of
@@ -46,7 +47,14 @@ class Cell:
         return f"{self.source.name}, {self.simulator}, {sizes_label(self.sizes)} per group"
 
     def obstacle(self) -> str | None:
-        return SIMULATORS[self.simulator].obstacle(self.source.study, self.sizes)
+        simulator = SIMULATORS[self.simulator]
+        found = simulator.obstacle(self.source.study, self.sizes)
+        if found is None and simulator.fit_may_refuse:
+            try:
+                simulator(self.source.study, self.settings)
+            except InputError as refusal:
+                return str(refusal)
+        return found
 
     def caveat(self) -> str | None:
         return SIMULATORS[self.simulator].caveat(self.source.study, self.sizes)
