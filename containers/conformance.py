@@ -163,7 +163,7 @@ def _check_shuffle(plain: pd.DataFrame, shuffled: pd.DataFrame, reseeded: pd.Dat
     moved = _rank_distances(plain, shuffled)
     noise = _rank_distances(plain, plain if reseeded is None else reseeded)
     allowed = (1.5 * noise).clip(lower=MIN_RANK_NOISE)
-    worst = (moved - allowed).idxmax()
+    worst = str((moved - allowed).idxmax())
     detail = f"Shuffling moves the ranks of {worst} by {moved[worst]:.0%}; {allowed[worst]:.0%} is allowed."
     return Check(name, bool(moved[worst] <= allowed[worst]), detail)
 
