@@ -8,4 +8,6 @@ COPY install-wheels.sh /usr/local/bin/install-wheels
 COPY wheels /opt/circdem/wheels
 RUN install-wheels /opt/circdem/wheels
 COPY entrypoint.sh *.py /opt/circdem/
+# Otherwise the order of a set, and whatever is computed in that order, differs between runs.
+ENV PYTHONHASHSEED=0
 ENTRYPOINT ["/opt/circdem/entrypoint.sh", "/opt/venv/bin/python", "/opt/circdem/runner.py"]

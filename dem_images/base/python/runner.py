@@ -48,7 +48,10 @@ def call_adapter(run_method: Callable[..., pd.DataFrame], job: dict[str, str], g
     random.seed(int(job["seed"]))
     np.random.seed(int(job["seed"]))
     counts, samples, weights = given
-    return run_method(counts, samples, json.loads(job["parameters"]), weights).astype(float)
+    table = run_method(counts, samples, json.loads(job["parameters"]), weights)
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"run_method must return a DataFrame, not {type(table).__name__}.")
+    return table.astype(float)
 
 
 def attempt(work: Callable[[], pd.DataFrame], parent: Connection) -> None:
@@ -68,34 +71,37 @@ def supervise(work: Callable[[], pd.DataFrame], time_limit: float, memory_limit:
     child.start()
     assert child.pid is not None
     sender.close()
-    deadline = time.monotonic() + time_limit
+    usage = {"cpu_seconds": 0.0, "peak_memory_mb": 0.0}
+    elapsed, last_poll = 0.0, time.monotonic()
     try:
         while not receiver.poll(POLL_SECONDS):
-            usage = usage_of(child.pid)
+            # A long gap means that the machine was suspended, which is not the method's time.
+            elapsed += min(time.monotonic() - last_poll, 5)
+            last_poll = time.monotonic()
+            usage = {name: max(usage[name], used) for name, used in usage_of(child.pid).items()}
             if usage["peak_memory_mb"] > memory_limit:
                 return {
                     "status": "out_of_memory",
                     "message": f"Used more than {memory_limit:g} MB of memory.",
                 } | usage
-            if time.monotonic() > deadline:
+            if elapsed > time_limit:
                 return {"status": "timeout", "message": f"Ran for more than {time_limit:g} seconds."} | usage
         return receiver.recv()
     except EOFError:
         # If the whole container is being killed, this process dies here instead of blaming the method.
         time.sleep(1)
-        return {"status": "error", "message": "The method's process crashed."} | usage_of(child.pid)
+        return {"status": "error", "message": "The method's process crashed."} | usage
     finally:
         child.kill()
         child.join()
         receiver.close()
 
 
-def write_outcome(outcome: Outcome, folder: Path) -> None:
+def write_outcome(outcome: Outcome, sample_ids: pd.Index, folder: Path) -> None:
     folder.mkdir()
     if (table := outcome.pop("table", None)) is not None:
-        table.to_csv(
-            folder / ("results.csv" if "pvalue" in table else "weights.csv"), index_label="feature_id"
-        )
+        name = "weights.csv" if set(table.columns) == set(sample_ids) else "results.csv"
+        table.to_csv(folder / name, index_label="feature_id")
     (folder / "status.partial").write_text(json.dumps(outcome))
     (folder / "status.partial").replace(folder / "status.json")
 
@@ -105,9 +111,10 @@ def main() -> None:
     run_method = importlib.import_module("adapter").run_method
     with Path("/in/jobs.csv").open(newline="") as jobs:
         for job in csv.DictReader(jobs):
-            work = partial(call_adapter, run_method, job, read_input(Path("/in", job["matrix"])))
+            given = read_input(Path("/in", job["matrix"]))
+            work = partial(call_adapter, run_method, job, given)
             outcome = supervise(work, float(job["time_limit_seconds"]), float(job["memory_limit_mb"]))
-            write_outcome(outcome, Path("/out", job["job_id"]))
+            write_outcome(outcome, given[0].columns, Path("/out", job["job_id"]))
 
 
 if __name__ == "__main__":

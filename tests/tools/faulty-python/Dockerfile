@@ -1,0 +1,3 @@
+ARG BASE
+FROM ${BASE}
+COPY adapter.py /opt/circdem/tool/
