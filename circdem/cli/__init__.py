@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
-from circdem.cli import analyse, benchmark, convert, doctor, images, methods
+from circdem.cli import advise, analyse, benchmark, convert, doctor, images, methods
 from circdem.errors import CircdemError, explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(benchmark.benchmark)
 app.command()(analyse.analyse)
+app.command()(advise.advise)
 app.command()(convert.convert)
 app.add_typer(methods.app, name="methods")
 app.add_typer(images.app, name="images")
