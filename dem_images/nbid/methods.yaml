@@ -1,0 +1,20 @@
+startup_seconds: 4
+methods:
+  - id: nbid-dt
+    label: NBID-DT
+    summary: A negative binomial likelihood-ratio test with a dispersion per group, offset by library size.
+    class: single-cell
+    implementation: independent
+    citation: &nbid "Chen W, Li Y, Easton J, et al. Genome Biol 2018; 19: 70."
+    parameters: {exposure: library_size}
+    paper: true
+    cost: {fixed: 0.05, per_1000_features: 0.8}
+  - id: nbid-sc
+    label: NBID-SC
+    summary: The NBID test offset by pooled size factors, with the groups as clusters.
+    class: single-cell
+    implementation: independent
+    citation: *nbid
+    parameters: {exposure: pooled_size_factors}
+    paper: true
+    cost: {fixed: 0.1, per_1000_features: 0.8}

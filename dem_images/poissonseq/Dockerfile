@@ -1,0 +1,3 @@
+ARG BASE
+FROM ${BASE}
+COPY *.R /opt/circdem/tool/
