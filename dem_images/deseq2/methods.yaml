@@ -1,6 +1,6 @@
 # deseq2-lc and deseq2-sc take no library sizes: they would replace the size factors that define them.
 # The published low-count pipelines also set useT, which has no effect on a likelihood-ratio test.
-startup_seconds: 1
+startup_seconds: 18
 methods:
   - id: deseq2-wat
     label: DESeq2-WaT
@@ -11,6 +11,7 @@ methods:
     supports: [covariates, paired, library_sizes]
     standard: true
     paper: true
+    cost: {fixed: 2.5, per_1000_features: 1.5}
 
   - id: deseq2-lrt
     label: DESeq2-LRT
@@ -20,6 +21,7 @@ methods:
     parameters: {size_factors: ratio, test: LRT}
     supports: [covariates, paired, library_sizes]
     paper: true
+    cost: {fixed: 2.5, per_1000_features: 1.5}
 
   - id: deseq2-bp
     label: DESeq2-BP
@@ -29,6 +31,7 @@ methods:
     parameters: {size_factors: ratio, test: Wald, beta_prior: true}
     supports: [covariates, paired, library_sizes]
     paper: true
+    cost: {fixed: 2.5, per_1000_features: 3.0}
 
   - id: deseq2-zi
     label: DESeq2-ZI
@@ -38,6 +41,7 @@ methods:
     parameters: {size_factors: poscounts, test: LRT, low_counts: true}
     supports: [covariates, paired, library_sizes]
     paper: true
+    cost: {fixed: 2.5, per_1000_features: 1.5}
 
   - id: deseq2-lc
     label: DESeq2-LC
@@ -47,6 +51,7 @@ methods:
     parameters: {size_factors: shorth, test: LRT, low_counts: true}
     supports: [covariates, paired]
     paper: true
+    cost: {fixed: 2.5, per_1000_features: 1.5}
 
   - id: deseq2-sc
     label: DESeq2-SC
@@ -56,6 +61,7 @@ methods:
     parameters: {size_factors: scran, test: LRT, low_counts: true}
     supports: [covariates, paired]
     paper: true
+    cost: {fixed: 2.5, per_1000_features: 1.5}
 
   - id: deseq2-zw
     label: DESeq2-ZW
@@ -66,3 +72,4 @@ methods:
     implementation: independent
     weights: zinbwave-weights
     paper: true
+    cost: {fixed: 2.5, per_1000_features: 3.0}

@@ -10,6 +10,7 @@ methods:
     supports: [covariates, paired, library_sizes]
     standard: true
     paper: true
+    cost: {fixed: 0.12, per_1000_features: 0.3}
 
   - id: edger-rbst
     label: edgeR-RBST
@@ -19,6 +20,7 @@ methods:
     parameters: {normalisation: TMM, dispersion: observation_weights, prior_df: 10, test: likelihood_ratio}
     supports: [covariates, paired, library_sizes]
     paper: true
+    cost: {fixed: 0.35, per_1000_features: 3.0}
 
   - id: edger-50df
     label: edgeR-50DF
@@ -28,6 +30,7 @@ methods:
     parameters: {normalisation: TMM, dispersion: observation_weights, prior_df: 50, test: likelihood_ratio}
     supports: [covariates, paired, library_sizes]
     paper: true
+    cost: {fixed: 0.35, per_1000_features: 3.0}
 
   - id: edger-edf
     label: edgeR-EDF
@@ -39,6 +42,7 @@ methods:
     paper: true
     defect: It omits the robust dispersion step, so its results are those of edger-dt.
     successor: edger-edf-fixed
+    cost: {fixed: 0.12, per_1000_features: 0.3}
 
   - id: edger-edf-fixed
     label: edgeR-EDF (fixed)
@@ -47,6 +51,7 @@ methods:
     citation: *robust
     parameters: {normalisation: TMM, dispersion: observation_weights, prior_df: estimated, test: likelihood_ratio}
     supports: [covariates, paired, library_sizes]
+    cost: {fixed: 0.35, per_1000_features: 3.0}
 
   - id: edger-twsp
     label: edgeR-TWSP
@@ -56,6 +61,7 @@ methods:
     parameters: {normalisation: TMMwsp, dispersion: observation_weights, prior_df: 10, test: likelihood_ratio}
     supports: [covariates, paired]
     paper: true
+    cost: {fixed: 0.35, per_1000_features: 3.0}
 
   - id: edger-qft
     label: edgeR-QFT
@@ -66,6 +72,7 @@ methods:
     supports: [covariates, paired, library_sizes]
     standard: true
     paper: true
+    cost: {fixed: 0.12, per_1000_features: 0.3}
 
   - id: edger-zw
     label: edgeR-ZW
@@ -76,6 +83,7 @@ methods:
     implementation: independent
     weights: zinbwave-weights
     paper: true
+    cost: {fixed: 0.12, per_1000_features: 0.3}
 
   - id: edger-libsize
     label: edgeR-LibSize
@@ -85,3 +93,4 @@ methods:
     parameters: {normalisation: given, dispersion: standard, test: likelihood_ratio}
     supports: [covariates, paired, library_sizes]
     needs_library_sizes: true
+    cost: {fixed: 0.12, per_1000_features: 0.3}

@@ -9,3 +9,4 @@ methods:
     parameters: {legacy: false, robust: true}
     supports: [covariates, paired, library_sizes]
     standard: true
+    cost: {fixed: 0.07, per_1000_features: 0.3}

@@ -1,4 +1,4 @@
-startup_seconds: 1
+startup_seconds: 15
 methods:
   - id: glmgampoi
     label: glmGamPoi
@@ -7,3 +7,4 @@ methods:
     citation: "Ahlmann-Eltze C, Huber W. Bioinformatics 2021; 36: 5701-2."
     supports: [covariates, paired, library_sizes]
     paper: true
+    cost: {fixed: 2.5, per_1000_features: 1.5}

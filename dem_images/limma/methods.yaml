@@ -10,6 +10,7 @@ methods:
     supports: [covariates, paired, library_sizes]
     standard: true
     paper: true
+    cost: {fixed: 0.05, per_1000_features: 0.2}
 
   - id: voom-rbst
     label: Voom-RBST
@@ -19,6 +20,7 @@ methods:
     parameters: {normalisation: TMM, fit: precision_weights, robust: true}
     supports: [covariates, paired, library_sizes]
     paper: true
+    cost: {fixed: 0.05, per_1000_features: 0.2}
 
   - id: voom-qn
     label: Voom-QN
@@ -28,6 +30,7 @@ methods:
     parameters: {normalisation: quantile, fit: precision_weights, robust: false}
     supports: [covariates, paired]
     paper: true
+    cost: {fixed: 0.05, per_1000_features: 0.2}
 
   - id: voom-sp
     label: Voom-SP
@@ -37,6 +40,7 @@ methods:
     parameters: {normalisation: none, fit: precision_weights, robust: true}
     supports: [covariates, paired, library_sizes]
     paper: true
+    cost: {fixed: 0.05, per_1000_features: 0.2}
 
   - id: voom-lf
     label: Voom-LF
@@ -46,6 +50,7 @@ methods:
     parameters: {normalisation: none, fit: sample_weights, robust: false}
     supports: [covariates, paired, library_sizes]
     paper: true
+    cost: {fixed: 0.05, per_1000_features: 0.4}
 
   - id: voom-zw
     label: Voom-ZW
@@ -58,6 +63,7 @@ methods:
     paper: true
     defect: The ZINB-WaVE weights shape voom's trend but never reach the final fit.
     successor: voom-zw-fixed
+    cost: {fixed: 0.05, per_1000_features: 0.2}
 
   - id: voom-zw-fixed
     label: Voom-ZW (fixed)
@@ -67,3 +73,4 @@ methods:
     parameters: {normalisation: none, fit: precision_and_zero_weights, robust: true}
     implementation: independent
     weights: zinbwave-weights
+    cost: {fixed: 0.05, per_1000_features: 0.2}

@@ -1,4 +1,4 @@
-startup_seconds: 1
+startup_seconds: 10
 methods:
   - id: limma-vst
     label: Limma-VST
@@ -10,6 +10,7 @@ methods:
     paper: true
     defect: It models the condition in place of sequencing depth, so the samples are not normalised.
     successor: limma-vst-fixed
+    cost: {fixed: 1.5, per_1000_features: 1.2}
 
   - id: limma-vst-fixed
     label: Limma-VST (fixed)
@@ -17,3 +18,4 @@ methods:
     class: single-cell
     citation: *vst
     parameters: {latent_variable: log_umi, fold_change: true}
+    cost: {fixed: 1.5, per_1000_features: 1.2}
