@@ -100,7 +100,7 @@ def _under_simulator(scores: Scores, view: View, simulator: str, cell: pd.DataFr
     holding = cell[cell["verdict"].isin(HOLDING)]
     sentences = [f"Under {simulator} ({counted(_replicates(scores, view, simulator), 'replicate')}):"]
     if holding.empty:
-        sentences.append("no method both holds the FDR and finds enough to be of use.")
+        sentences.append("no method was seen to hold the FDR and find enough to be of use.")
     else:
         sentences.append(
             _who_holds(scores, dict(zip(holding["method"], holding["verdict"], strict=True))) + "."
@@ -135,7 +135,7 @@ def _headline(scores: Scores, view: View, cells: pd.DataFrame) -> list[str]:
     count = len(view.simulators)
     scope = {1: view.simulators[0], 2: "both simulators"}.get(count, f"all {count} simulators")
     if not holding:
-        sentences = [f"No method both holds the FDR under {scope} and finds enough to be of use."]
+        sentences = [f"No method was seen to hold the FDR under {scope} and find enough to be of use."]
     else:
         finding = cells[cells["method"].isin(holding) & cells["verdict"].isin(HOLDING)]
         leaders = finding.drop_duplicates("simulator")

@@ -97,7 +97,7 @@ def _histogram_outlines(rows: MethodRows, table: pd.DataFrame) -> list[np.ndarra
 
 def _draw_histograms(scores: Scores, view: View, table: pd.DataFrame) -> matplotlib.figure.Figure:
     order = [method for method in scores.order(view) if method in set(table["method"])]
-    panels = [(name, kind) for kind in KINDS for name in view.simulators]
+    panels = [(name, kind) for kind in KINDS if kind in set(table["kind"]) for name in view.simulators]
     rows = MethodRows(scores, order, [f"{name}\n{KINDS[kind]}" for name, kind in panels], row_inches=0.34)
     for axes, (simulator, kind) in zip(rows.panels, panels, strict=True):
         shown = table[

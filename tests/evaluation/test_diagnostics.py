@@ -17,7 +17,7 @@ from circdem.evaluation.recall import bin_label
 from circdem.evaluation.signal_to_noise import characteristics, signal_to_noise
 from circdem.evaluation.similarity import concordance_area, jaccard
 from circdem.normalisation import tmm_factors
-from tests.support.scoring import FAILED, NOT_APPLICABLE, outcome, simulation
+from tests.support.outcomes import FAILED, NOT_APPLICABLE, outcome, simulation
 
 
 def test_recall_by_effect_and_count():

@@ -13,7 +13,7 @@ from statsmodels.stats.multitest import multipletests
 from circdem.evaluation import ALPHAS, benjamini_hochberg, score_matrix, score_runs
 from circdem.evaluation.metrics import auprc
 from circdem.outcome import Outcome, Status
-from tests.support.scoring import FAILED, NOT_APPLICABLE, outcome, simulation
+from tests.support.outcomes import FAILED, NOT_APPLICABLE, outcome, simulation
 from tests.support.shared import shared_path
 
 METRICS = ["fpr", "fdp", "tpr", "ppv", "f1", "auprc"]

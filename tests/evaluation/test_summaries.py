@@ -12,7 +12,7 @@ from circdem.evaluation import summarise
 from circdem.evaluation.clustering import canberra, complete_linkage, euclidean
 from circdem.evaluation.ranks import published_ranks, simulator_agreement, sound_ranks
 from circdem.evaluation.verdicts import judge, not_clearly_behind, overall_verdict
-from tests.support.scoring import FAILED, NOT_APPLICABLE, score_grid, with_calls
+from tests.support.outcomes import FAILED, NOT_APPLICABLE, score_grid, with_calls
 
 
 def runs_of(*outcomes):

@@ -8,7 +8,7 @@ from circdem.report.blocks import Figure, Paragraph, Section, Table
 from circdem.report.scores import Scores
 from circdem.report.style import figure_style
 from tests.support.browser import open_in_chromium
-from tests.support.scoring import FAILED, NOT_APPLICABLE, score_grid, with_calls
+from tests.support.outcomes import FAILED, NOT_APPLICABLE, score_grid, with_calls
 
 DECLARED = {
     "random": {"class": "baseline"},
@@ -68,7 +68,7 @@ def test_one_replicate_does_not_read_as_certain():
 
 def test_calling_nothing_does_not_win():
     paragraph = answer_to([{name: FIELD[name] for name in ("quiet", "loose")}] * 5)
-    assert paragraph.text.startswith("No method both holds")
+    assert paragraph.text.startswith("No method was seen to hold")
     assert "finds too little (1), exceeds (1)" in paragraph.points[0]
 
 
@@ -113,7 +113,7 @@ def test_sources_get_distinct_safe_file_names_and_sizes_their_natural_order():
     [
         ({"good": FIELD["good"]}, "Good appears to hold"),
         ({"random": FIELD["quiet"]}, "Only baselines"),
-        ({"a": FIELD["quiet"], "b": FIELD["quiet"]}, "No method both holds"),
+        ({"a": FIELD["quiet"], "b": FIELD["quiet"]}, "No method was seen to hold"),
         ({"a": FAILED, "b": FAILED}, "No method gave a result"),
         ({"a": NOT_APPLICABLE, "b": NOT_APPLICABLE}, "No method gave a result"),
     ],
@@ -124,6 +124,17 @@ def test_thin_results_still_make_a_report(outcomes, opening):
     with figure_style():
         figures = [block for section in sections for block in section.blocks if isinstance(block, Figure)]
         assert all(figure.draw().axes for figure in figures)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["signal", "no_signal"])
+def test_one_kind_of_matrix_is_enough(kind):
+    tables = score_grid([FIELD], simulators=("thinning", "negbin"))
+    results = results_of({name: table[table["kind"] == kind] for name, table in tables.items()})
+    with figure_style():
+        drawn = {figure.name for figure in blocks_of(results, Figure) if figure.draw().axes}
+    assert ("overview_lung_5" in drawn) == (kind == "signal")
+    assert ("type_1_error_lung_5" in drawn) == (kind == "no_signal")
 
 
 @pytest.mark.filterwarnings("error")

@@ -31,7 +31,7 @@ def folder(tmp_path_factory, drawn):
         Paragraph(ODD_NAME, points=[ODD_NAME]),
         Figure("plot", ODD_NAME, ODD_NAME, draw),
         Table("values", "Values", ODD_NAME, ROWS),
-        Table("long", "Long", "", pd.DataFrame({"row": range(MAX_ROWS_SHOWN + 1)})),
+        Table("long", "Long", "", pd.DataFrame({ODD_NAME + "_row": range(MAX_ROWS_SHOWN + 1)})),
     ]
     write_page(folder, ODD_NAME, [Section("Full", blocks), Section("Empty", [])])
     return folder
