@@ -10,7 +10,7 @@ methods:
     paper: true
     defect: Tests the raw counts, so a difference in sequencing depth passes for one in expression.
     successor: wilcoxon-fixed
-    cost: {fixed: 0.05, per_1000_features: 0.8}
+    cost: {fixed: 0.05, per_1000_features: 0.7}
 
   - id: wilcoxon-fixed
     label: Wilcoxon (fixed)
@@ -19,4 +19,4 @@ methods:
     implementation: upstream
     citation: *wilcoxon
     parameters: {normalise: true}
-    cost: {fixed: 0.05, per_1000_features: 0.8}
+    cost: {fixed: 0.05, per_1000_features: 0.7}
