@@ -5,6 +5,6 @@ methods:
     summary: Zero-inflated log-normal model of counts normalised by cumulative sum scaling.
     class: single-cell
     implementation: upstream
-    citation: Paulson et al., Nat Methods 2013;10:1200-2
+    citation: "Paulson JN, Stine OC, Bravo HC, et al. Nat Methods 2013; 10: 1200-2."
     paper: true
     cost: {fixed: 0.5, per_1000_features: 3.2}

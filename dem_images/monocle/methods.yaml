@@ -5,7 +5,7 @@ methods:
     summary: Likelihood-ratio test between negative binomial models, fitted to rounded, depth-scaled counts.
     class: single-cell
     implementation: upstream
-    citation: Trapnell et al., Nat Biotechnol 2014;32:381-6
+    citation: "Trapnell C, Cacchiarelli D, Grimsby J, et al. Nat Biotechnol 2014; 32: 381-6."
     paper: true
     default: false
     cost: {fixed: 0.3, per_1000_features: 32}

@@ -5,7 +5,7 @@ methods:
     summary: Empirical Bayes probability of change against resampled noise; gives a local FDR and no p-value.
     class: bulk
     implementation: upstream
-    citation: Tarazona et al., Nucleic Acids Res 2015;43:e140
+    citation: "Tarazona S, Furió-Tarí P, Turrà D, et al. Nucleic Acids Res 2015; 43: e140."
     adjustment: Local FDR
     has_pvalues: false
     stochastic: true

@@ -6,6 +6,6 @@ methods:
     summary: DESeq2's negative binomial model and Wald test, as rewritten in Python.
     class: bulk
     implementation: upstream
-    citation: Muzellec et al., Bioinformatics 2023;39:btad547
+    citation: "Muzellec B, Teleńczuk M, Cabeli V, et al. Bioinformatics 2023; 39: btad547."
     supports: [covariates, paired]
     cost: {fixed: 0.1, per_1000_features: 2.1}

@@ -5,7 +5,7 @@ methods:
     summary: A t-like statistic on TMM-normalised CPM, tuned so that its top list recurs in bootstrap samples.
     class: single-cell
     implementation: upstream
-    citation: Suomi et al., PLoS Comput Biol 2017;13:e1005562
+    citation: "Suomi T, Seyednasrollah F, Jaakkola MK, et al. PLoS Comput Biol 2017; 13: e1005562."
     adjustment: Permutation FDR
     stochastic: true
     paper: true

@@ -5,7 +5,7 @@ methods:
     summary: Wilcoxon statistic averaged over counts resampled to equal depth, against label permutations.
     class: bulk
     implementation: upstream
-    citation: Li and Tibshirani, Stat Methods Med Res 2013;22:519-36
+    citation: "Li J, Tibshirani R. Stat Methods Med Res 2013; 22: 519-36."
     adjustment: Permutation FDR
     stochastic: true
     paper: true

@@ -5,7 +5,7 @@ methods:
     summary: Likelihood-ratio test of a point mass at zero plus a normal distribution, on raw counts.
     class: single-cell
     implementation: upstream
-    citation: &seurat Hao et al., Cell 2021;184:3573-87
+    citation: &seurat "Hao Y, Hao S, Andersen-Nissen E, et al. Cell 2021; 184: 3573-87."
     parameters:
       {test: bimod, normalise: false, min_log2fc: 0.25, min_detected_share: 0.1, adjustment: bonferroni}
     adjustment: Bonferroni

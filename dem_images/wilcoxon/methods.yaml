@@ -5,7 +5,7 @@ methods:
     summary: Wilcoxon rank-sum test on raw counts, by the normal approximation.
     class: single-cell
     implementation: upstream
-    citation: &wilcoxon R Core Team, wilcox.test in the stats package
+    citation: &wilcoxon "R Core Team. wilcox.test, in R's stats package."
     parameters: {normalise: false}
     paper: true
     defect: Tests the raw counts, so a difference in sequencing depth passes for one in expression.
