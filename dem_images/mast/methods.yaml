@@ -10,7 +10,7 @@ methods:
     paper: true
     defect: The prior count lifts every zero above the hurdle, so the test spends a degree of freedom on nothing.
     successor: mast-fixed
-    cost: {fixed: 0.04, per_1000_features: 0.04}
+    cost: {fixed: 0.1, per_1000_features: 0.04}
   - id: mast-fixed
     label: MAST (fixed)
     summary: The hurdle model on log2(CPM + 1), which keeps the zeros at zero.
@@ -18,4 +18,4 @@ methods:
     implementation: independent
     citation: *mast
     parameters: {transform: plus_one}
-    cost: {fixed: 0.04, per_1000_features: 0.04}
+    cost: {fixed: 0.1, per_1000_features: 0.04}

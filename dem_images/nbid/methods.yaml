@@ -1,4 +1,4 @@
-startup_seconds: 4
+startup_seconds: 6
 methods:
   - id: nbid-dt
     label: NBID-DT
@@ -8,7 +8,7 @@ methods:
     citation: &nbid "Chen W, Li Y, Easton J, et al. Genome Biol 2018; 19: 70."
     parameters: {exposure: library_size}
     paper: true
-    cost: {fixed: 0.05, per_1000_features: 0.8}
+    cost: {fixed: 0.05, per_1000_features: 0.7}
   - id: nbid-sc
     label: NBID-SC
     summary: The NBID test offset by pooled size factors, with the groups as clusters.
@@ -17,4 +17,4 @@ methods:
     citation: *nbid
     parameters: {exposure: pooled_size_factors}
     paper: true
-    cost: {fixed: 0.1, per_1000_features: 0.8}
+    cost: {fixed: 0.1, per_1000_features: 0.7}
