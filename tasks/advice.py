@@ -41,7 +41,7 @@ class _Rounds:
         return self.session.score(title, trials)
 
     def race(self, stage: Round, contenders: Sequence[Contender]) -> pd.DataFrame:
-        trials = self.plan.trials([contender.id for contender in contenders], stage.replicates)
+        trials = self.plan.round_trials([contender.id for contender in contenders], stage)
         tables = self.score(stage.title, trials)
         self.binned_recall.append(tables["recall"])
         return tables["runs"]

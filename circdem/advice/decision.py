@@ -7,10 +7,17 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from circdem.advice.evidence import fdr_quantile, per_method, recall_per_run, weigh
-from circdem.advice.selection import NEGLIGIBLE_LEAD, Contender
+from circdem.advice.evidence import (
+    HIGHEST_ESTIMATE,
+    fdr_quantile,
+    level_with,
+    paired_recalls,
+    per_method,
+    weigh,
+)
+from circdem.advice.selection import Contender
 from circdem.evaluation import MAIN_ALPHA
-from circdem.evaluation.verdicts import HOLDING, TOLERATED_FDR, Verdict, not_clearly_behind
+from circdem.evaluation.verdicts import HOLDING, TOLERATED_FDR, Verdict
 
 # The chance that any finalist's FDR under a simulator lies above its upper bound.
 RISK = 0.1
@@ -55,7 +62,7 @@ def judge_finalists(fresh: pd.DataFrame) -> pd.DataFrame:
     passes = pd.DataFrame(
         {
             "not_above": ~(table["fdr_low"] > MAIN_ALPHA),
-            "firm": table["fdr_high"] <= TOLERATED_FDR,
+            "firm": (table["fdr"] <= HIGHEST_ESTIMATE) & (table["fdr_high"] <= TOLERATED_FDR),
             "apparent": (table["fdr"] <= MAIN_ALPHA) & (table["fdr_high"] <= HIGHEST_BOUND),
         }
     )
@@ -74,7 +81,7 @@ def judge_finalists(fresh: pd.DataFrame) -> pd.DataFrame:
 
 
 def decide(finishers: Sequence[Contender], fresh: pd.DataFrame) -> Decision:
-    """Choose among the finalists that ran on every fresh replicate; `fresh` has all finalists' runs."""
+    """Choose among the finalists that were tested to the end; `fresh` has all finalists' runs."""
     judged = judge_finalists(fresh)
     verdict, recall = judged["verdict"].groupby("method").first(), per_method(judged)["recall"]
 
@@ -88,10 +95,8 @@ def decide(finishers: Sequence[Contender], fresh: pd.DataFrame) -> Decision:
             return Decision(Conclusion.NO_POWER, min(silent, key=preference).id)
         return Decision(Conclusion.ALL_FAIL if (verdict == Verdict.FAILS).all() else Conclusion.NO_CONTROL)
 
-    names = [contender.id for contender in adequate]
-    leader = str(recall[names].idxmax())
-    paired = fresh.assign(recall=recall_per_run(fresh)).pivot_table("recall", "replicate", "method")
-    level = {*not_clearly_behind(paired[names], leader)}
-    level |= {name for name in names if recall[name] >= (1 - NEGLIGIBLE_LEAD) * recall[leader]}
+    recalls = paired_recalls(fresh, [contender.id for contender in adequate])
+    leader = str(recalls.mean().idxmax())
+    level = level_with(recalls, leader)
     first, *others = sorted((contender for contender in adequate if contender.id in level), key=preference)
     return Decision(Conclusion.ADVISED, first.id, leader, tuple(contender.id for contender in others))

@@ -1,20 +1,41 @@
 """What a few replicates with few calls say about a method's FDR and recall."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy.special import betainc, betaincinv
 
+from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.summary import FAILURES
-from circdem.evaluation.verdicts import MIN_TRUE_CALLS
+from circdem.evaluation.verdicts import MIN_TRUE_CALLS, not_clearly_behind
 
 # The calls of one replicate share its samples, so they never count as more independent ones than this.
 MOST_CALLS_PER_REPLICATE = 100
 MAX_FAILED_SHARE = 0.05
+# No number of replicates can show that an FDR of exactly alpha is at most alpha, so there is some slack.
+HIGHEST_ESTIMATE = 1.1 * MAIN_ALPHA
+# Recalls this close, as a share of the higher one, are a tie however many replicates tell them apart.
+NEGLIGIBLE_LEAD = 0.05
 
 
 def recall_per_run(runs: pd.DataFrame) -> pd.Series:
     """A failed run finds nothing."""
     return runs["tpr"].mask(runs["status"].isin(FAILURES), 0.0)
+
+
+def paired_recalls(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
+    """A column per method, and a row per replicate that all of them ran on: the mean over simulators."""
+    own = runs.assign(recall=recall_per_run(runs).fillna(0))[runs["method"].isin(methods)]
+    wide = own.pivot(index="replicate", columns=["method", "simulator"], values="recall").dropna()
+    return wide.T.groupby("method").mean().T[list(methods)]
+
+
+def level_with(recalls: pd.DataFrame, leader: str) -> set[str]:
+    """The methods of `paired_recalls` that are behind the leader by nothing that is both clear and large."""
+    means = recalls.mean()
+    close = means.index[means >= (1 - NEGLIGIBLE_LEAD) * means[leader]]
+    return {*close, *not_clearly_behind(recalls, leader)}
 
 
 def weigh(runs: pd.DataFrame) -> pd.DataFrame:

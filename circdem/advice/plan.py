@@ -1,13 +1,14 @@
 """What is simulated and which methods take part, worked out before anything runs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from circdem.advice.race import FINAL_END, FINAL_START, heats_for
+from circdem.advice.race import FINAL, MOST_FRESH, SIMULATORS, Round, full_test, heats_for
 from circdem.advice.selection import Contender
 from circdem.analysis import Design, Prepared, choose_methods, prepare
 from circdem.catalogue import Catalogue, Method
@@ -19,7 +20,6 @@ from circdem.workflow.jobs import Job, JobMaker, Trial, runnable
 from circdem.workflow.matrices import Cell, RealMatrix, SimulatedMatrix
 from circdem.workflow.sources import Source
 
-SIMULATORS = ("thinning", "negbin")
 SETTINGS = SimulationSettings()
 # The cost grows with the features, while FDR and recall change little once there are thousands.
 MAX_FEATURES = 4000
@@ -43,8 +43,8 @@ class AdvicePlan:
         return Cell(self.simulated, simulator, SETTINGS, sizes or self.simulated.study.sizes, self.seed)
 
     @cached_property
-    def cells(self) -> list[Cell]:
-        return [self.cell(simulator) for simulator in SIMULATORS]
+    def cells(self) -> dict[str, Cell]:
+        return {simulator: self.cell(simulator) for simulator in SIMULATORS}
 
     @cached_property
     def real_matrix(self) -> RealMatrix:
@@ -67,29 +67,30 @@ class AdvicePlan:
             for job in jobs
         ]
 
-    def trials(self, methods: Sequence[str], replicates: range, cells: Iterable[Cell] = ()) -> list[Trial]:
+    def trials(self, methods: Sequence[str], cell: Cell, replicates: range) -> list[Trial]:
         chosen = self.maker.catalogue.select(methods)
         columns = ["library_size"] if self.prepared.design.library_sizes else []
-        return [
-            self.maker.trial(chosen, SimulatedMatrix(cell, "signal", replicate), columns)
-            for cell in cells or self.cells
-            for replicate in replicates
-        ]
+        return [self.maker.trial(chosen, SimulatedMatrix(cell, "signal", n), columns) for n in replicates]
+
+    def round_trials(self, methods: Sequence[str], stage: Round) -> list[Trial]:
+        parts = (self.trials(methods, self.cells[name], part) for name, part in stage.replicates.items())
+        return list(chain.from_iterable(parts))
 
     def power_trials(self, method: str) -> list[Trial]:
         """The study's own sizes are left out, since the final has them."""
         sizes = [(size, size) for size in POWER_SIZES if (size, size) != self.simulated.study.sizes]
-        return self.trials([method], POWER_REPLICATES, [self.cell("negbin", pair) for pair in sizes])
+        parts = (self.trials([method], self.cell("negbin", pair), POWER_REPLICATES) for pair in sizes)
+        return list(chain.from_iterable(parts))
 
     def costliest_jobs(self) -> list[Job]:
         """The jobs of a race in which the slowest methods take every place, and all finalists finish."""
         left = [contender.id for contender in sorted(self.field, key=lambda contender: -contender.seconds)]
         trials = []
-        for heat in heats_for(len(left)):
-            trials += self.trials(left, heat.replicates)
-            left = left[: heat.places]
-        for stage in (FINAL_START, FINAL_END):
-            trials += self.trials(left, stage.replicates)
+        for heat, places in heats_for(len(left)):
+            trials += self.round_trials(left, heat)
+            left = left[:places]
+        for stage in (FINAL, full_test(dict.fromkeys(SIMULATORS, MOST_FRESH))):
+            trials += self.round_trials(left, stage)
         trials += self.power_trials(left[0])
         return [*(job for trial in trials for job in trial.jobs), self.real_job(left[0])]
 
@@ -128,7 +129,7 @@ def plan_advice(
     simulated = Source(source.name, _plain_groups(prepared.study, seed))
     methods = _candidates(maker.catalogue, names, design, simulated.study)
     plan = AdvicePlan(source, prepared, simulated, methods, execution, maker, seed)
-    for cell in plan.cells:
+    for cell in plan.cells.values():
         if obstacle := cell.obstacle():
             raise InputError(obstacle)
     return plan

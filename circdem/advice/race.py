@@ -1,34 +1,40 @@
 """The race: a few replicates for every method, and more for those still in contention."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 
 import pandas as pd
 
 from circdem.advice.decision import Conclusion, Decision, decide, judge_finalists
 from circdem.advice.evidence import per_method, weigh
-from circdem.advice.selection import Contender, prospects, select
+from circdem.advice.selection import Contender, next_to_test, prospects, select
 from circdem.evaluation import MAIN_ALPHA
+
+SIMULATORS = ("thinning", "negbin")
 
 
 @dataclass(frozen=True)
 class Round:
-    """Each of `replicates` is drawn once per simulator. At most `places` methods go on."""
+    """`replicates` are by simulator."""
 
     title: str
-    replicates: range
-    places: int
+    replicates: Mapping[str, range]
 
 
-HEATS = (
-    Round("Round 1", range(1, 2), places=14),
-    Round("Round 2", range(2, 4), places=8),
-    Round("Round 3", range(4, 8), places=5),
-)
-FINAL_START = Round("Final, first part", range(8, 18), places=3)
-FINAL_END = Round("Final, second part", range(18, 48), places=1)
-ROUNDS = (*HEATS, FINAL_START, FINAL_END)
+def _round(title: str, first: int, last: int) -> Round:
+    return Round(title, dict.fromkeys(SIMULATORS, range(first, last + 1)))
+
+
+# Each with the number of methods that go on from it.
+HEATS = ((_round("Round 1", 1, 1), 14), (_round("Round 2", 2, 3), 8), (_round("Round 3", 4, 7), 5))
+FIRST_FRESH, FINAL_REPLICATES = 8, 10
+FINAL = _round("Final", FIRST_FRESH, FIRST_FRESH + FINAL_REPLICATES - 1)
+# An FDR is known as well as its number of calls allows, so a method that calls little gets more replicates.
+CALLS_WANTED = 400
+FEWEST_FRESH, MOST_FRESH = 25, 80
 
 Scorer = Callable[[Round, Sequence[Contender]], pd.DataFrame]
 """Gives the ``runs`` table of these methods on the round's replicates."""
@@ -61,7 +67,7 @@ class Race:
         by_method = self.runs.groupby("method")
         table = table.assign(
             advised=table.index == self.decision.advised,
-            furthest=by_method["replicate"].max(),
+            furthest=by_method["round"].nunique(),
             last_round=by_method["round"].last(),
             matrices=by_method.size(),
             failed=evidence["failed"].groupby("method").sum(),
@@ -76,12 +82,29 @@ class Race:
 
 
 def _fresh(runs: pd.DataFrame) -> pd.DataFrame:
-    return runs[runs["replicate"] >= FINAL_START.replicates.start]
+    return runs[runs["replicate"] >= FIRST_FRESH]
 
 
-def heats_for(methods: int) -> list[Round]:
+def heats_for(methods: int) -> list[tuple[Round, int]]:
     """A heat that would have a place for every method is not run."""
-    return [heat for heat in HEATS if heat.places < methods]
+    return [(heat, places) for heat, places in HEATS if places < methods]
+
+
+def full_test(fresh_replicates: Mapping[str, int]) -> Round:
+    """What a finalist still needs, to have this many fresh replicates of each simulator."""
+    first = FIRST_FRESH + FINAL_REPLICATES
+    return Round("Full test", {name: range(first, FIRST_FRESH + n) for name, n in fresh_replicates.items()})
+
+
+def _replicates_needed(finalist: Contender, runs: pd.DataFrame) -> dict[str, int]:
+    """From the number of calls, and not from how many were false, so the test's length is no peek."""
+    evidence = weigh(runs[runs["method"] == finalist.id])
+    if not per_method(evidence)["finds_enough"].all():
+        return dict.fromkeys(SIMULATORS, FEWEST_FRESH)
+    calls = evidence["calls"].droplevel("method").fillna(0).clip(lower=1)
+    return {
+        name: min(max(math.ceil(CALLS_WANTED / calls[name]), FEWEST_FRESH), MOST_FRESH) for name in SIMULATORS
+    }
 
 
 def run_race(field: Sequence[Contender], score: Scorer) -> Race:
@@ -93,22 +116,19 @@ def run_race(field: Sequence[Contender], score: Scorer) -> Race:
         tables.append(table[table["alpha"] == MAIN_ALPHA].assign(round=stage.title))
         return pd.concat(tables, ignore_index=True)
 
-    left = list(field)
-    for heat in heats_for(len(field)):
+    left, usual_seconds = list(field), median(contender.seconds for contender in field)
+    for heat, places in heats_for(len(field)):
         runs = run(heat, left)
-        if not (left := select(left, runs, heat.places)):
+        if not (left := select(left, runs, places, usual_seconds)):
             all_fail = per_method(weigh(runs))["unreliable"].all()
             return Race(field, runs, Decision(Conclusion.ALL_FAIL if all_fail else Conclusion.NO_CONTROL))
 
-    runs = run(FINAL_START, left)
-    finishers: list[Contender] = []
-    decision = decide(finishers, _fresh(runs))
-    # Finalists that were set aside get their turn if none of the favourites is adequate.
-    while left and not decision.advised:
-        if not (favourites := select(left, runs, FINAL_START.places, fill=False)):
-            break
-        runs = run(FINAL_END, favourites)
-        finishers += favourites
-        left = [contender for contender in left if contender not in favourites]
-        decision = decide(finishers, _fresh(runs))
+    runs = run(FINAL, left)
+    finishers: dict[str | None, Contender] = {}
+    decision = decide([], _fresh(runs))
+    while finalist := next_to_test(left, runs, finishers.get(decision.advised), bool(finishers)):
+        runs = run(full_test(_replicates_needed(finalist, runs)), [finalist])
+        left.remove(finalist)
+        finishers[finalist.id] = finalist
+        decision = decide(list(finishers.values()), _fresh(runs))
     return Race(field, runs, decision)

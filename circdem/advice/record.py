@@ -7,7 +7,8 @@ import pandas as pd
 
 from circdem.advice import wording
 from circdem.advice.findings import Findings
-from circdem.advice.plan import SETTINGS, SIMULATORS, AdvicePlan
+from circdem.advice.plan import SETTINGS, AdvicePlan
+from circdem.advice.race import SIMULATORS
 from circdem.analysis import ALPHA, called
 from circdem.study import sizes_label
 from circdem.workflow.output_folder import FORMAT_VERSION

@@ -6,14 +6,12 @@ from importlib.metadata import version
 from circdem.advice.decision import Conclusion
 from circdem.advice.findings import Findings
 from circdem.advice.plan import POWER_SIZES, SETTINGS, AdvicePlan
-from circdem.advice.race import FINAL_END, FINAL_START
 from circdem.analysis import ALPHA, called
 from circdem.evaluation.verdicts import TOLERATED_FDR, Verdict
 from circdem.study import MIN_DETECTIONS, detected
 from circdem.workflow.recipes import Recipe
 
 LOW_RECALL = 0.5
-FRESH_REPLICATES = len(FINAL_START.replicates) + len(FINAL_END.replicates)
 EFFECTS = (
     f"{SETTINGS.changed_share:.0%} of features changed "
     f"{2 ** SETTINGS.log2fc_range[0]:g}- to {2 ** SETTINGS.log2fc_range[1]:g}-fold"
@@ -33,7 +31,7 @@ def headline(findings: Findings) -> str:
     decision, tried = findings.race.decision, _methods_tried(findings.plan)
     if (method := findings.advised) is None:
         reason = {
-            Conclusion.NO_POWER: "there is no power. Those that may hold the FDR find next to nothing",
+            Conclusion.NO_POWER: "there is no power, as those that hold the FDR find next to nothing",
             Conclusion.NO_CONTROL: f"none was shown to hold an FDR of {ALPHA} under both simulators",
             Conclusion.ALL_FAIL: "they fail on matrices like yours",
         }[decision.conclusion]
@@ -111,7 +109,7 @@ def caveats(plan: AdvicePlan) -> list[str]:
         "Smaller or rarer effects are found less often, and other samples may call for another method. "
         "Bounds cover the randomness of the simulation, not how well it imitates your experiment.",
         "No method saw the real comparison before the choice was made.",
-        *(caveat for cell in plan.cells if (caveat := cell.caveat())),
+        *(caveat for cell in plan.cells.values() if (caveat := cell.caveat())),
     ]
     if _subset(plan):
         notes.append(
@@ -175,6 +173,7 @@ def methods_paragraph(findings: Findings) -> str:
     }[method.implementation]
     terms = [*(["subject"] if design.paired else []), *design.covariates]
     rates = " and ".join(f"{row['fdr']:.3f}" for row in findings.evidence.to_dict("records"))
+    replicates = " and ".join(map(str, findings.evidence["replicates"]))
     citation = f" ({method.citation.rstrip('.')})" if method.citation else ""
     sentences = [
         f"Counts of {len(prepared.study.counts):,} features that were non-zero in at least "
@@ -191,7 +190,7 @@ def methods_paragraph(findings: Findings) -> str:
         f"Two plain groups of the same sizes were simulated from {_subset(plan)}these samples, with "
         f"{EFFECTS}, by binomial thinning (Gerard, BMC Bioinformatics 2020; 21: 206) and from a fitted "
         "negative binomial model (negbin).",
-        f"On {FRESH_REPLICATES} final replicates of each, its recall was {_recalls(findings)}, at false "
+        f"On {replicates} final replicates, its recall was {_recalls(findings)}, at false "
         f"discovery rates of {rates}.",
     ]
     return " ".join(filter(None, sentences))

@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from circdem.advice import wording
 from circdem.advice.decision import HIGHEST_BOUND, RISK
+from circdem.advice.evidence import HIGHEST_ESTIMATE
 from circdem.advice.findings import Findings, mean_size
-from circdem.advice.plan import SIMULATORS
+from circdem.advice.race import FINAL_REPLICATES, SIMULATORS
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.recall import bin_label
 from circdem.evaluation.summary import FAILURES
@@ -37,11 +38,11 @@ TERMS = (
 )
 VERDICTS = (
     "These replicates played no part in choosing the finalists. Under each simulator, the upper bounds hold "
-    f"for all finalists at once with {1 - RISK:.0%} confidence. Holds: the upper bound is at most "
-    f"{TOLERATED_FDR:g} under both. Appears to hold: where it is higher, it is at most {HIGHEST_BOUND:g} and "
-    f"the estimate at most {MAIN_ALPHA}. Exceeds: a lower bound is over {MAIN_ALPHA}. Finds too little: less "
-    f"than one true call per matrix. A finalist with fewer than {wording.FRESH_REPLICATES} replicates was "
-    "set aside part-way, as unlikely to win."
+    f"for all finalists at once with {1 - RISK:.0%} confidence. Holds: under both, the estimate is at most "
+    f"{HIGHEST_ESTIMATE:g} and the upper bound at most {TOLERATED_FDR:g}. Appears to hold: where not, the "
+    f"estimate is at most {MAIN_ALPHA} and the bound at most {HIGHEST_BOUND:g}. Exceeds: a lower bound is "
+    f"over {MAIN_ALPHA}. Finds too little: less than one true call per matrix. Doubtful: none of these. A "
+    f"finalist with only {FINAL_REPLICATES} replicates was unlikely to win, and was not tested to the end."
 )
 
 

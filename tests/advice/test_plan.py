@@ -1,0 +1,64 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import circdem
+from circdem.advice import wording
+from circdem.advice.plan import MAX_FEATURES, plan_advice
+from circdem.advice.race import FINAL
+from circdem.analysis import Design
+from circdem.workflow.configuration import Execution
+from circdem.workflow.sources import Source
+
+
+def plan_for(names=("default",), design=None, features=60, groups="aaaabbbb", **columns):
+    samples = pd.DataFrame({"condition": list(groups), **columns}, [f"s{n}" for n in range(len(groups))])
+    values = np.random.default_rng(0).poisson(5, (features, len(groups)))
+    counts = pd.DataFrame(values, [f"f{n}" for n in range(features)], samples.index)
+    source = Source("study", circdem.read_study(counts, samples))
+    return plan_advice(source, names, design or Design(), Execution(), seed=1)
+
+
+def ids(plan):
+    return {method.id for method in plan.methods}
+
+
+def test_baselines_never_race():
+    assert "random" not in ids(plan_for(["all"]))
+    with pytest.raises(circdem.InputError, match="random is a baseline"):
+        plan_for(["random", "edger-dt"])
+
+
+def test_a_method_that_needs_library_sizes_races_only_with_all_of_them():
+    assert "edger-libsize" in ids(plan_for(library_size=[10**6] * 8))
+    assert "edger-libsize" not in ids(plan_for(library_size=["1000000"] * 7 + [""]))
+    assert "edger-libsize" not in ids(plan_for())
+    with pytest.raises(circdem.InputError, match="edger-libsize needs a library_size"):
+        plan_for(["edger-libsize"])
+
+
+def test_pairing_limits_the_field_and_reaches_only_the_real_analysis():
+    plan = plan_for(design=Design(paired=True), subject=list("wxyzwxyz"))
+    assert "edger-dt" in ids(plan)
+    assert all("paired" in method.supports for method in plan.methods)
+    assert plan.real_job("edger-dt").columns == ("subject",)
+    assert {trial.jobs[0].columns for trial in plan.round_trials(["edger-dt"], FINAL)} == {()}
+    assert "two plain groups" in wording.basis(plan)
+
+
+def test_library_sizes_are_used_in_the_race_as_in_the_real_analysis():
+    plan = plan_for(design=Design(library_sizes=True), library_size=[10**6] * 8)
+    assert {trial.jobs[0].columns for trial in plan.round_trials(["edger-dt"], FINAL)} == {("library_size",)}
+
+
+def test_a_large_study_is_simulated_in_part_and_analysed_whole():
+    plan = plan_for(features=MAX_FEATURES + 500, groups="aaabbbbb")
+    assert {cell.sizes for cell in plan.cells.values()} == {(3, 5)}
+    assert len(plan.simulated.study.counts) == MAX_FEATURES
+    assert plan.real_matrix.shape == (MAX_FEATURES + 500, 8)
+    assert "a random 4,000 of the 4,500 features" in wording.basis(plan)
+
+
+def test_too_few_features_are_refused_before_anything_runs():
+    with pytest.raises(circdem.InputError, match="Simulating needs 10 features"):
+        plan_for(features=6)

@@ -1,0 +1,96 @@
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from circdem.advice.decision import Conclusion
+from circdem.advice.race import FEWEST_FRESH, MOST_FRESH, run_race
+from circdem.advice.selection import select
+from tests.advice.synthetic import Imaginary, draw_runs, scorer
+
+SOUND = Imaginary("sound", (0.02, 0.02), (0.05, 0.12))
+TIMID = Imaginary("timid", (0.005, 0.005), (0.02, 0.04), standard=True)
+TWINS = [Imaginary(f"twin{n}", (0.11, 0.1), (0.08, 0.16), "twins") for n in range(8)]
+WILD = [Imaginary(f"wild{n}", (0.5, 0.4), (0.2, 0.3)) for n in range(20)]
+MUTE = [Imaginary(f"mute{n}", (0, 0), (0, 0.0005)) for n in range(9)]
+
+
+def race(methods, seed=0):
+    return run_race([method.contender for method in methods], scorer(methods, np.random.default_rng(seed)))
+
+
+def test_the_sound_method_is_found_among_many_that_recall_more_at_a_fifth_of_the_runs():
+    methods = [*WILD, *TWINS, *MUTE, TIMID, SOUND]
+    races = [race(methods, seed) for seed in range(10)]
+    advised = Counter(one.decision.advised for one in races)
+    assert advised["sound"] >= 9
+    assert set(advised) <= {"sound", "timid"}
+    for one in races:
+        assert len(one.runs) <= len(methods) * one.runs.groupby(["simulator", "replicate"]).ngroups / 5
+
+
+def test_the_luckiest_of_many_liberal_methods_is_not_advised():
+    methods = [Imaginary(f"m{n}", (0.1, 0.1), (0.03, 0.05)) for n in range(30)]
+    assert {race(methods, seed).decision.conclusion for seed in range(8)} == {Conclusion.NO_CONTROL}
+
+
+def test_the_fallback_wins_when_every_bolder_method_breaks_the_fdr():
+    bolder = [replace(twin, family="") for twin in TWINS]
+    assert {race([*bolder, TIMID], seed).decision.advised for seed in range(5)} == {"timid"}
+
+
+def test_twins_do_not_take_every_place():
+    methods = [*TWINS, SOUND]
+    runs = draw_runs(methods, range(1, 8), np.random.default_rng(0)).assign(calls=20, fdp=0.05)
+    runs["tpr"] = np.where(runs["method"] == "sound", 0.05, 0.1)
+    chosen = select([method.contender for method in methods], runs, places=2, usual_seconds=1)
+    assert {contender.family for contender in chosen} == {"twins", "sound"}
+
+
+def test_a_slow_method_keeps_a_place_that_it_earns_and_gets_no_spare_one():
+    methods = [SOUND, replace(TIMID, id="slow"), TIMID, *MUTE[:2]]
+    seconds = {"sound": 50, "slow": 50}
+    field = [replace(method.contender, seconds=seconds.get(method.id, 1)) for method in methods]
+    runs = draw_runs(methods, range(1, 61), np.random.default_rng(0))
+    runs.loc[runs["method"] == "slow", "fdp"] = 0.04
+    assert {one.id for one in select(field, runs, 4, usual_seconds=1)} == {"sound", "timid", "mute0", "mute1"}
+
+
+def test_finding_nothing_is_no_power_and_not_advice():
+    decision = race([*WILD, *MUTE]).decision
+    assert (decision.conclusion, decision.advised) == (Conclusion.NO_POWER, None)
+    assert decision.method.startswith("mute")
+
+
+def test_a_method_that_fails_now_and_then_is_not_advised():
+    # Its first failure comes after the heats.
+    assert race([replace(SOUND, fails_every=8), TIMID]).decision.advised == "timid"
+
+
+def test_when_every_method_fails_that_is_the_conclusion():
+    for methods in (TWINS[:2], TWINS):
+        outcome = race([replace(method, fails_every=1) for method in methods])
+        assert outcome.decision.conclusion == Conclusion.ALL_FAIL
+        assert (outcome.standings["failed"] == outcome.standings["matrices"]).all()
+
+
+def test_the_verdict_ignores_the_replicates_that_chose_the_finalists():
+    methods = [*TWINS[:6]]
+    honest = scorer(methods, np.random.default_rng(0))
+
+    def flattering(stage, contenders):
+        runs = honest(stage, contenders)
+        return runs.assign(fdp=0.0) if stage.title.startswith("Round") else runs
+
+    outcome = run_race([method.contender for method in methods], flattering)
+    final = outcome.runs[~outcome.runs["round"].str.startswith("Round")]
+    expected = final.groupby(["method", "simulator"])["fdp"].mean().to_dict()
+    assert outcome.finalists.set_index(["method", "simulator"])["fdr"].to_dict() == expected
+
+
+def test_few_calls_get_more_replicates():
+    outcome = race([Imaginary("m", (0.01, 0.01), (0.005, 0.3))])
+    assert outcome.finalists.set_index("simulator")["replicates"].to_dict() == {
+        "thinning": MOST_FRESH,
+        "negbin": FEWEST_FRESH,
+    }
