@@ -122,7 +122,7 @@ def check_on_fresh_replicates(findings: Findings, advised: str, session: Session
     if (valid := worst_fdr.index[worst_fdr <= MAIN_ALPHA]).empty:
         print(f"None of the five has an FDR within {MAIN_ALPHA}, so there is no recall to compare with.")
         return met
-    best = recalls[valid].mean().idxmax()
+    best = str(recalls[valid].mean().idxmax())
     surplus = recalls[advised] - MIN_SHARE_OF_BEST * recalls[best]
     claim = (
         f"it has {recalls[advised].mean() / recalls[best].mean():.0%} of the recall of {best}, "
