@@ -103,12 +103,20 @@ class ApptainerRuntime(Runtime):
         with suppress(MachineryError):
             self._try_to_start(sif)
             return sif
-        with FileLock(sif.with_suffix(".lock")), self._staging() as staging:
+        with FileLock(sif.with_suffix(".lock")):
             if not unpacked.is_dir():
-                self._call(f"unpack {sif}", "build", "--sandbox", "image", str(sif), cwd=staging)
-                self._try_to_start(staging / "image")
-                (staging / "image").rename(unpacked)
+                self._unpack(sif, unpacked)
         return unpacked
+
+    def _unpack(self, sif: Path, destination: Path) -> None:
+        # Not straight into the cache: Apptainer pastes this path into a script, quotes and all.
+        with tempfile.TemporaryDirectory(dir=os.environ.get("APPTAINER_TMPDIR") or None) as name:
+            image = Path(name, "image").absolute()
+            self._call(f"unpack {sif}", "build", "--sandbox", str(image), str(sif))
+            self._try_to_start(image)
+            with self._staging() as staging:
+                shutil.move(image, staging / "image")
+                (staging / "image").rename(destination)
 
     def _try_to_start(self, image: Path) -> None:
         # Out of Ctrl-C's reach, or an interrupted trial would pass for an image that cannot be mounted.

@@ -1,7 +1,6 @@
 """Docker, through its SDK."""
 
 import os
-import socket
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -108,6 +107,14 @@ class DockerRuntime(Runtime):
                     raise MachineryError(f"Cannot load {archive}: {event['error']}")
             client.images.get(image_id).tag(*recipe.tag.split(":"))
 
+    def _mounts(self, folder: Path) -> dict[str, Any]:
+        return {
+            "mounts": [
+                Mount("/in", str(folder / "in"), type="bind", read_only=True),
+                Mount("/out", str(folder / "out"), type="bind"),
+            ]
+        }
+
     def _confinement(self, memory_mb: int) -> dict[str, Any]:
         memory = f"{memory_mb + RUNNER_MEMORY_MB}m"
         return {
@@ -127,15 +134,12 @@ class DockerRuntime(Runtime):
         with self._engine() as client:
             container = client.containers.create(
                 self._find(client, recipe) or recipe.reference,
-                mounts=[
-                    Mount("/in", str(folder / "in"), type="bind", read_only=True),
-                    Mount("/out", str(folder / "out"), type="bind"),
-                ],
                 # Our end of standard input closes however we die, and the entry point then exits.
                 stdin_open=True,
                 auto_remove=True,
                 log_config=LogConfig(type="none"),
                 labels={FOLDER_LABEL: str(folder)},
+                **self._mounts(folder),
                 **self._confinement(memory_mb),
             )
             try:
@@ -148,7 +152,7 @@ class DockerRuntime(Runtime):
                     container.remove(force=True)
 
 
-def _printed(attached: socket.SocketIO) -> Iterator[bytes]:
+def _printed(attached: Any) -> Iterator[bytes]:
     with suppress(OSError, SocketError, ValueError):
         for _stream, chunk in frames_iter(attached, tty=False):
             yield chunk

@@ -6,7 +6,7 @@ from typing import Any
 
 import docker
 
-from circdem.errors import MachineryError
+from circdem.errors import InputError, MachineryError
 from containers.docker_runtime import DockerRuntime
 
 ROOT_SOCKET = Path("/run/podman/podman.sock")
@@ -30,6 +30,17 @@ class PodmanRuntime(DockerRuntime):
 
     def _connect(self, timeout: int) -> docker.DockerClient:
         return docker.DockerClient(base_url=self._address, timeout=timeout)
+
+    def _mounts(self, folder: Path) -> dict[str, Any]:
+        """Podman parses a mount as a line of CSV, and a volume as parts between colons."""
+        if not set(str(folder)) & set(',"\n'):
+            return super()._mounts(folder)
+        if ":" in str(folder):
+            raise InputError(
+                f"Podman cannot mount {folder}, whose path has a colon as well as a comma or a double quote. "
+                "Choose another --outdir."
+            )
+        return {"volumes": [f"{folder}/in:/in:ro", f"{folder}/out:/out:rw"]}
 
     def _confinement(self, memory_mb: int) -> dict[str, Any]:
         confinement = super()._confinement(memory_mb)
