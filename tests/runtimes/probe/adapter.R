@@ -1,0 +1,36 @@
+# A seeded weights step with a slow test that uses it, and two methods that show how a container is run.
+
+weighted_test <- function(counts, samples, weights) {
+  # Long enough for a test to cancel the job meanwhile.
+  Sys.sleep(2)
+  logged <- log2(counts + 1) * weights
+  in_b <- samples$condition == "B"
+  shift <- rowMeans(logged[, in_b]) - rowMeans(logged[, !in_b])
+  result_table(rownames(counts), 2 * stats::pnorm(-3 * abs(shift)), log2fc = shift)
+}
+
+surroundings <- function() {
+  writable <- function(folder) suppressWarnings(file.create(file.path(folder, "written")))
+  large <- tempfile()
+  writeBin(raw(80e6), large)
+  on.exit(unlink(large))
+  status <- readLines("/proc/self/status")
+  list(
+    secrets = grep("SECRET", names(Sys.getenv()), value = TRUE),
+    home_is_mounted = any(grepl("user-home", readLines("/proc/self/mountinfo"))),
+    routes = length(readLines("/proc/net/route")[-1]),
+    interfaces = trimws(sub(":.*", "", readLines("/proc/net/dev")[-(1:2)])),
+    writable = Filter(writable, c("/in", "/out", "/opt/circdem")),
+    temporary_bytes = file.size(large),
+    capabilities = sub("CapEff:\\s*", "", grep("^CapEff", status, value = TRUE))
+  )
+}
+
+run_method <- function(counts, samples, parameters, weights) {
+  switch(parameters$behaviour,
+    weigh = array(stats::runif(length(counts), 0.8, 1), dim(counts), dimnames(counts)),
+    test = weighted_test(counts, samples, weights),
+    inspect = not_applicable(as.character(jsonlite::toJSON(surroundings(), digits = NA))),
+    wait = Sys.sleep(600)
+  )
+}

@@ -1,0 +1,5 @@
+methods:
+  - {id: weighs, label: Weighs, produces: weights, parameters: {behaviour: weigh}, cost: {fixed: 1, per_1000_features: 0}}
+  - {id: weighted, label: Weighted, weights: weighs, parameters: {behaviour: test}, cost: {fixed: 10, per_1000_features: 0}}
+  - {id: inspects, label: Inspects, parameters: {behaviour: inspect}}
+  - {id: waits, label: Waits, parameters: {behaviour: wait}}
