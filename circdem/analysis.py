@@ -72,8 +72,8 @@ def prepare(study: Study, design: Design) -> Prepared:
     counts = study.counts[kept]
     if len(empty := counts.columns[counts.sum() == 0]):
         raise InputError(
-            f"Sample {empty[0]!r} has no read in any feature that is non-zero in {design.min_samples} or more "
-            "samples. Check that its features are named like the others', or leave it out of the sheet."
+            f"Sample {empty[0]!r} has no read in any feature that is non-zero in {design.min_samples} "
+            "or more samples. Check that its features are named like the others', or leave it out."
         )
     filtered = replace(
         designed, counts=counts, samples=samples, annotations=study.annotations.reindex(counts.index)

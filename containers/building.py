@@ -38,8 +38,8 @@ def provide_debian(client: docker.DockerClient, release: str, progress: Progress
     except APIError as refusal:
         if not shutil.which("mmdebstrap"):
             raise MachineryError(
-                f"Cannot pull Debian {release} ({refusal.explanation}). Install mmdebstrap to make it without "
-                "a registry, or bring ready images with 'circdem images import'."
+                f"Cannot pull Debian {release} ({refusal.explanation}). Install mmdebstrap to make it "
+                "without a registry, or bring ready images with 'circdem images import'."
             ) from refusal
     progress(f"no registry answers; bootstrapping Debian {release}")
     with tempfile.TemporaryDirectory() as folder:

@@ -15,7 +15,6 @@ from circdem.catalogue import Method
 from circdem.outcome import RESULT_COLUMNS, Outcome, Status
 from circdem.workflow.limits import Limits
 
-CONTRACT_VERSION = 1
 MAX_MESSAGE_LENGTH = 1000
 
 
@@ -102,7 +101,7 @@ def _read_table(path: Path, features: pd.Index, columns: list[str]) -> pd.DataFr
     if (positions < 0).any():
         raise _BrokenContract(f"The method returned an unknown feature, {names[positions < 0][0]!r}.")
     if (repeated := np.bincount(positions) > 1).any():
-        raise _BrokenContract(f"The method returned the feature {features[repeated.argmax()]!r} twice.")
+        raise _BrokenContract(f"The method returned the feature {features[int(repeated.argmax())]!r} twice.")
     values = np.full((len(features), len(columns)), np.nan)
     values[positions] = np.column_stack([table[column].to_numpy() for column in columns])
     return pd.DataFrame(values, columns=columns)

@@ -102,7 +102,7 @@ class OutputFolder:
                     if self._is_ours(name, earlier)
                 }
                 header = {"format_version": FORMAT_VERSION, "command": self.command}
-                final = (
+                final: dict[str, Any] = (
                     header | manifest | {"files": {name: ours[name] for name in keep if name in ours} | fresh}
                 )
                 # Until the last step the manifest has no key, and claims the old files as well as the new.

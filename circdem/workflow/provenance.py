@@ -34,7 +34,7 @@ def final_key(settings: object, jobs: Sequence[Job], store: Store) -> str:
 
 def describe_run(sources: Iterable[Source], jobs: Sequence[Job], store: Store) -> dict[str, Any]:
     steps = runnable(jobs)
-    images = {}
+    images: dict[str, dict[str, Any]] = {}
     for name, job in {job.tool.name: job for job in steps}.items():
         ids = [job.pinned_image] if job.pinned_image else store.images_used(job.recipe.key)
         images[name] = {
