@@ -216,10 +216,10 @@ def _entry(row: pd.Series, best: float) -> str:
 def markdown_table(summary: pd.DataFrame) -> list[str]:
     methods = list(summary["method"].unique())
     own = summary.loc[summary["method"] == METHOD, "tpr"]
-    best = own.fillna(0).clip(lower=best_valid_recall(summary).reindex(own.index).fillna(0))
+    best = pd.concat([own, best_valid_recall(summary)]).groupby(SCENARIO).max().to_dict()
     rows = [["Source", "Simulator", "Scenario", "Runs", *methods], ["---"] * (4 + len(methods))]
     for scenario, results in summary.groupby(SCENARIO, sort=False):
-        entries = {row["method"]: _entry(row, best.loc[scenario]) for _, row in results.iterrows()}
+        entries = {row["method"]: _entry(row, best[scenario]) for _, row in results.iterrows()}
         rows.append([*scenario, str(results["runs"].max()), *(entries.get(method, "") for method in methods)])
     return [f"| {' | '.join(row)} |" for row in rows]
 

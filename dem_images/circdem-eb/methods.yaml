@@ -9,4 +9,4 @@ methods:
     supports: [library_sizes]
     adjustment: Permutation FDR of the Bayes factors, pooled over features
     default: false
-    cost: {fixed: 0.05, per_1000_features: 0.25}
+    cost: {fixed: 0.2, per_1000_features: 0.17}
