@@ -12,6 +12,8 @@ from circdem.workflow.keys import key_of
 CONTAINER_SECONDS = 0.7
 # A batch should last this many times its own start-up, if its tool has that much work.
 WORK_PER_STARTUP = 30
+# But a batch of more than this share of the run would leave workers idle, so it may be this much shorter.
+LARGEST_SHARE, LEAST_WORK_PER_STARTUP = 0.25, 4
 # Luigi's overhead grows with the square of its tasks.
 MAX_BATCHES = 800
 FEWEST_BATCHES = 48
@@ -58,7 +60,11 @@ def plan_batches(jobs: Sequence[Job]) -> list[Batch]:
     batches = []
     for whole in by_container(jobs):
         cells = sum({job.input_key: math.prod(job.matrix_shape) for job in whole.jobs}.values())
-        by_cost = round(whole.seconds / max(target, WORK_PER_STARTUP * startup_seconds(whole.tool)))
+        startup = startup_seconds(whole.tool)
+        shortest = min(
+            WORK_PER_STARTUP * startup, max(LARGEST_SHARE * total, LEAST_WORK_PER_STARTUP * startup)
+        )
+        by_cost = round(whole.seconds / max(target, shortest))
         parts = min(len(whole.jobs), max(1, by_cost, math.ceil(cells / MAX_BATCH_CELLS)))
         batches += [Batch(whole.tool, part) for part in _equal_parts(whole.jobs, parts)]
     return batches
