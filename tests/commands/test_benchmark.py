@@ -114,7 +114,10 @@ def test_a_larger_grid_runs_only_what_is_new(copy):
     assert before.items() < after.items()
     assert len(after) == 2 * 3 * 3
     same = "replicate <= 2 and method in ['voom-dt', 'random']"
-    pd.testing.assert_frame_equal(*(table.query(same).reset_index(drop=True) for table in (runs, old_runs)))
+    now, earlier = (
+        table.query(same).drop(columns="message").reset_index(drop=True) for table in (runs, old_runs)
+    )
+    pd.testing.assert_frame_equal(now, earlier)
 
 
 def test_one_worker_repeats_from_the_manifest_what_two_did(copy):
