@@ -1,14 +1,21 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import circdem
 from circdem.advice import wording
+from circdem.advice.findings import Findings
 from circdem.advice.plan import MAX_FEATURES, plan_advice
-from circdem.advice.race import FINAL
+from circdem.advice.race import FINAL, run_race
+from circdem.advice.record import advice_record
 from circdem.analysis import Design
+from circdem.report.advice import advice_sections
+from circdem.report.page import write_page
 from circdem.workflow.configuration import Execution
 from circdem.workflow.sources import Source
+from tests.advice.synthetic import Imaginary, scorer
 
 
 def plan_for(names=("default",), design=None, features=60, groups="aaaabbbb", **columns):
@@ -62,3 +69,17 @@ def test_a_large_study_is_simulated_in_part_and_analysed_whole():
 def test_too_few_features_are_refused_before_anything_runs():
     with pytest.raises(circdem.InputError, match="Simulating needs 10 features"):
         plan_for(features=6)
+
+
+def test_a_race_that_no_method_survives_is_still_reported(tmp_path):
+    plan = plan_for()
+    failing = [Imaginary(method.id, (0, 0), (0, 0), fails_every=1) for method in plan.methods]
+    score = scorer(failing, np.random.default_rng(0))
+    race = run_race(plan.field, lambda *asked: score(*asked).assign(message="no convergence"))
+    bins = ["simulator", "replicate", "method", "alpha", "log2fc_from", "mean_count_from", "changed", "found"]
+    findings = Findings(plan, race, pd.DataFrame(columns=bins))
+    record = json.loads(json.dumps(advice_record(findings), allow_nan=False))
+    assert (record["method"], record["conclusion"], record["finalists"]) == (None, "methods_fail", [])
+    manifest = {"circdem_version": "0", "configuration": {}, "inputs": {}, "images": {}}
+    write_page(tmp_path, "", advice_sections(findings, manifest))
+    assert "no convergence" in (tmp_path / "report.html").read_text()
