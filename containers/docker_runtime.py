@@ -125,6 +125,8 @@ class DockerRuntime(Runtime):
             "tmpfs": {"/tmp": ""},
             "cap_drop": ["ALL"],
             "security_opt": ["no-new-privileges"],
+            # The entry point is process 1, which would ignore SIGTERM and delay a stopping engine.
+            "stop_signal": "SIGKILL",
             "mem_limit": memory,
             "memswap_limit": memory,
         }

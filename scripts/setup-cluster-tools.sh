@@ -2,6 +2,7 @@
 # Installs what tests/runtimes needs: Podman and Slurm with apt, Apptainer from conda-forge.
 # The tests start their own services, in temporary folders.
 set -eu
+. "$(dirname "$0")/apt.sh"
 tools=$(cd "$(dirname "$0")/.." && pwd)/.venv/cluster-tools
 PATH=$PATH:/usr/sbin:$tools/bin
 
@@ -13,13 +14,11 @@ done
 [ -x /usr/bin/python3 ] || packages="$packages python3"
 
 if [ -n "$packages" ]; then
-  if [ "$(id -u)" != 0 ] || [ ! -f /etc/debian_version ]; then
+  if ! may_install; then
     echo "Install these, then run this again. On Debian or Ubuntu: sudo apt-get install$packages" >&2
     exit 1
   fi
-  echo "Installing$packages with apt."
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $packages >/dev/null
+  install $packages
 fi
 
 if ! command -v apptainer >/dev/null; then

@@ -7,6 +7,7 @@ import venv
 
 import pandas as pd
 import pytest
+import yaml
 
 from tests.support.shared import REPOSITORY
 
@@ -41,6 +42,10 @@ def test_the_bare_command_works_from_a_wheel(from_wheel, tmp_path):
     assert str(packages) in check(
         python, "-c", "import tasks, circdem; print(circdem.__file__)", cwd=tmp_path
     )
+    # The whole default configuration would add minutes and show no more.
+    default = packages / "circdem" / "configs" / "quick.yaml"
+    smaller = yaml.safe_load(default.read_text()) | {"replicates": 1, "methods": ["voom-dt"]}
+    default.write_text(yaml.safe_dump(smaller))
     printed = check(python, "-m", "luigi", "--module", "tasks", "RunBenchmark", cwd=tmp_path)
     assert printed.splitlines()[-1] == f"Report: {tmp_path / 'circdem-output' / 'report.html'}"
     summary = pd.read_csv(tmp_path / "circdem-output" / "summary.csv")
