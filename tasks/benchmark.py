@@ -137,6 +137,8 @@ class RunBenchmark(luigi.WrapperTask, metaclass=_Uncached):
             if from_command_line:
                 sys.exit(f"Error: {explain(error)}")
             raise
+        # Runs from different folders may share a scheduler and the same relative paths.
+        self.task_id = self._report.task_id.replace(self._report.task_family, self.task_family, 1)
         choose_scheduler()
         monitor = session.monitor("Benchmark", plan.jobs, pending, print_errors=True).__enter__()
         # Luigi has no hook for the end of a run in which another worker ran the last task.
