@@ -115,11 +115,13 @@ def select(
 def next_to_test(
     waiting: Sequence[Contender], runs: pd.DataFrame, advised: Contender | None, any_tested: bool
 ) -> Contender | None:
-    """The most promising of the waiting finalists whose full test could change the answer."""
+    """Of the waiting finalists whose full test could change the answer, the most promising for its cost."""
     if not waiting:
         return None
     by_id = {contender.id: contender for contender in waiting}
     table = prospects(waiting, runs).query("in_contention")
+    # A quick method that proves adequate may spare a slow one's test.
+    table = table.loc[(table["seconds"] / table["promise"]).sort_values(kind="stable").index]
     if any_tested:
         table = table[table["finds_enough"]]
     if advised:

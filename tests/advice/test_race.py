@@ -2,6 +2,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from circdem.advice.decision import Conclusion
 from circdem.advice.race import FEWEST_FRESH, MOST_FRESH, run_race
@@ -94,3 +95,22 @@ def test_few_calls_get_more_replicates():
         "thinning": MOST_FRESH,
         "negbin": FEWEST_FRESH,
     }
+
+
+def test_a_quick_finalist_spares_a_slow_one_of_like_recall_its_full_test():
+    slow = replace(SOUND, id="slow", recall=(0.05, 0.125))
+    runs = draw_runs([slow], range(1, 100), np.random.default_rng(0))
+
+    def score(stage, contenders):
+        own = [
+            runs[(runs["simulator"] == name) & runs["replicate"].isin(part)]
+            for name, part in stage.replicates.items()
+        ]
+        return pd.concat([part.assign(method=one.id) for part in own for one in contenders])
+
+    # The same calls, but the slow one is 2% ahead in recall.
+    field = [replace(slow.contender, seconds=20), replace(SOUND.contender, seconds=1)]
+    outcome = run_race(
+        field, lambda *asked: score(*asked).eval("tpr = tpr * (1 + 0.02 * (method == 'slow'))")
+    )
+    assert set(outcome.runs.query("round == 'Full test'")["method"]) == {"sound"}
