@@ -124,11 +124,12 @@ def check_on_fresh_replicates(findings: Findings, advised: str, session: Session
         return met
     best = str(recalls[valid].mean().idxmax())
     surplus = recalls[advised] - MIN_SHARE_OF_BEST * recalls[best]
+    error = surplus.std() / len(surplus) ** 0.5
     claim = (
         f"it has {recalls[advised].mean() / recalls[best].mean():.0%} of the recall of {best}, "
-        f"{surplus.mean():+.4f} (se {surplus.sem():.4f}) against {MIN_SHARE_OF_BEST:.0%} of it"
+        f"{surplus.mean():+.4f} (se {error:.4f}) against {MIN_SHARE_OF_BEST:.0%} of it"
     )
-    return [*met, check(claim, surplus.mean() + 2 * surplus.sem() >= 0)]
+    return [*met, check(claim, surplus.mean() + 2 * error >= 0)]
 
 
 def check_on_whole_study(plan: AdvicePlan, whole: Source, advised: str, session: Session) -> bool:
