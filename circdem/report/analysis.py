@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib.figure
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogLocator
 
 from circdem.analysis import ALPHA, Prepared, called, results_table
 from circdem.catalogue import Method
@@ -60,6 +61,7 @@ def _draw_ma_and_volcano(prepared: Prepared, result: pd.DataFrame) -> matplotlib
         volcano.plot(change[chosen], evidence[chosen], **style)
     ma.axhline(0, color="black", linewidth=0.6)
     ma.set(xlabel="mean count", ylabel=change_label, xscale="log")
+    ma.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if mean.max() < 1000 * mean.min() else (1,)))
     ma.xaxis.set_major_formatter("{x:g}")
     ma.xaxis.set_minor_formatter("")
     volcano.set(xlabel=change_label, ylabel="-log10 p")
