@@ -21,13 +21,13 @@ from tasks.luigi_setup import choose_scheduler
 from tasks.monitor import Monitor
 from tasks.scoring import Describe, description_key, gather_descriptions, gather_scores
 from tasks.session import RunOptions, Session
-from tasks.step import Step, hidden_payload
+from tasks.step import Step, Uncached
 
 OUTPUTS = ("runs.csv", "summary.csv", REPORT)
 
 
 class WriteReport(Step):
-    plan: BenchmarkPlan = hidden_payload()
+    plan: BenchmarkPlan
 
     @cached_property
     def graph(self) -> JobGraph:
@@ -108,14 +108,7 @@ def run_benchmark(plan: BenchmarkPlan, outdir: Path, options: RunOptions) -> Pat
     return session.workspace.folder.path / REPORT
 
 
-class _Uncached(luigi.task_register.Register):
-    """Luigi reuses a task with equal parameters, although the files that they name may have changed."""
-
-    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-        return type.__call__(cls, *args, **kwargs)
-
-
-class RunBenchmark(luigi.WrapperTask, metaclass=_Uncached):
+class RunBenchmark(luigi.WrapperTask, metaclass=Uncached):
     """Simulate from real counts, run the methods, score them and write the report."""
 
     config = luigi.Parameter(

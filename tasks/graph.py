@@ -82,7 +82,7 @@ class JobGraph:
             tasks.append(
                 Score(
                     workspace=self.workspace,
-                    name=f"{trials[0].matrix.cell}, {key_of(keys)[:12]}",
+                    name=f"{trials[0].matrix.cell}, {key_of(keys, diagnostics)[:12]}",
                     needs=self._makers_of(keys),
                     trials=tuple(trials),
                     diagnostics=diagnostics,

@@ -15,11 +15,11 @@ from circdem.workflow.store import Store
 from containers import Runtime
 from containers.batch import Request, run_batch
 from containers.contract import MatrixInput
-from tasks.step import Step, hidden_payload
+from tasks.step import Step
 
 
 class ProvideImage(Step):
-    recipe: Recipe = hidden_payload()
+    recipe: Recipe
 
     def complete(self) -> bool:
         return self.workspace.runtime.image_id(self.recipe) is not None
@@ -37,7 +37,7 @@ class ProvideImage(Step):
 class Simulate(Step):
     """Replicates of one cell, from one fit of its simulator."""
 
-    matrices: Sequence[SimulatedMatrix] = hidden_payload()
+    matrices: Sequence[SimulatedMatrix]
 
     def _missing(self) -> list[SimulatedMatrix]:
         return [
@@ -59,7 +59,7 @@ class Simulate(Step):
 class RunMethods(Step):
     """One container, which works through the jobs of a batch that have no outcome yet."""
 
-    batch: Batch = hidden_payload()
+    batch: Batch
 
     def complete(self) -> bool:
         return all(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-import luigi
 import numpy as np
 import pandas as pd
 
@@ -13,7 +12,7 @@ from circdem.workflow.jobs import Trial
 from circdem.workflow.keys import key_of
 from circdem.workflow.sources import Source
 from circdem.workflow.store import Store, Tables
-from tasks.step import Step, hidden_payload
+from tasks.step import Step
 
 
 def _scores_key(trial: Trial, diagnostics: bool, store: Store) -> str:
@@ -24,8 +23,8 @@ def _scores_key(trial: Trial, diagnostics: bool, store: Store) -> str:
 class Score(Step):
     """With `diagnostics`, also all that only the benchmark's report shows."""
 
-    trials: Sequence[Trial] = hidden_payload()
-    diagnostics = luigi.BoolParameter()
+    trials: Sequence[Trial]
+    diagnostics: bool
 
     def _is_scored(self, trial: Trial) -> bool:
         store, limits = self.workspace.store, self.workspace.execution.limits
@@ -63,7 +62,7 @@ def description_key(source: Source) -> str:
 
 
 class Describe(Step):
-    source: Source = hidden_payload()
+    source: Source
 
     def complete(self) -> bool:
         return self.workspace.store.has_tables("descriptions", description_key(self.source))

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,30 +34,33 @@ class Workspace:
     def store(self) -> Store:
         return self.folder.store
 
-    def __str__(self) -> str:
-        return str(self.folder.path)
+
+class Uncached(luigi.task_register.Register):
+    """Luigi reuses a task with equal parameters, although what they stand for may have changed."""
+
+    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+        return type.__call__(cls, *args, **kwargs)
 
 
-class Payload(luigi.Parameter):
-    """Hands a task an object, of which the scheduler sees only the text."""
+class Step(luigi.Task, metaclass=Uncached):
+    """A task of a run's graph; `name` holds the key of what it makes, and so identifies it.
 
-    def _warn_on_wrong_param_type(self, param_name: str, param_value: Any) -> None:
-        pass
+    `inputs` become attributes and not parameters, because Luigi turns every parameter into text many times.
+    An error that a user can mend becomes one message, and the first stops the run.
+    """
 
-
-def hidden_payload(**options: Any) -> Any:
-    return Payload(significant=False, visibility=luigi.parameter.ParameterVisibility.PRIVATE, **options)
-
-
-class Reporting(luigi.Task):
-    """Turns the errors that a user can mend into one message, and stops the run at the first."""
-
-    workspace: Workspace
+    folder = luigi.Parameter()
+    name = luigi.Parameter()
     _last_status = 0.0
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.worker_pid = os.getpid()
+    def __init__(self, workspace: Workspace, name: str, needs: Sequence["Step"] = (), **inputs: Any) -> None:
+        super().__init__(folder=str(workspace.folder.path), name=name)
+        self.workspace, self.needs, self.worker_pid = workspace, needs, os.getpid()
+        for attribute, value in inputs.items():
+            setattr(self, attribute, value)
+
+    def requires(self) -> list[luigi.Task]:
+        return list(self.needs)
 
     def work(self) -> None:
         raise NotImplementedError
@@ -91,17 +95,6 @@ class Reporting(luigi.Task):
             # Luigi's signal to finish what is running and take no more.
             os.kill(self.worker_pid, signal.SIGUSR1)
         return message
-
-
-class Step(Reporting):
-    """A task of a run's graph; `name` holds the key of what it makes, and so identifies it."""
-
-    workspace = Payload()
-    name = luigi.Parameter()
-    needs = hidden_payload(default=())
-
-    def requires(self) -> list[luigi.Task]:
-        return list(self.needs)
 
 
 class _Stopped(MachineryError):
