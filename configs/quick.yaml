@@ -1,4 +1,4 @@
-# A first look, in about two minutes. The counts are synthetic, and five replicates settle little.
+# A first look. The counts are synthetic, and five replicates settle little.
 seed: 1
 sources:
   - name: synthetic-example
