@@ -7,10 +7,9 @@ import pandas as pd
 
 from circdem.catalogue import SETS, Capability, Catalogue, Method
 from circdem.errors import InputError
+from circdem.evaluation import MAIN_ALPHA
 from circdem.inputs import with_design
 from circdem.study import MIN_DETECTIONS, Study, detected
-
-ALPHA = 0.05
 
 _OPTION_OF: dict[Capability, str] = {
     "paired": "--paired",
@@ -99,7 +98,7 @@ def choose_methods(catalogue: Catalogue, names: Sequence[str], design: Design) -
 
 
 def called(result: pd.DataFrame) -> pd.Series:
-    return result["padj"] <= ALPHA
+    return result["padj"] <= MAIN_ALPHA
 
 
 def results_table(study: Study, result: pd.DataFrame) -> pd.DataFrame:

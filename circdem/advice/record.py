@@ -9,7 +9,8 @@ from circdem.advice import wording
 from circdem.advice.findings import Findings
 from circdem.advice.plan import SETTINGS, AdvicePlan
 from circdem.advice.race import SIMULATORS
-from circdem.analysis import ALPHA, called
+from circdem.analysis import called
+from circdem.evaluation import MAIN_ALPHA
 from circdem.study import sizes_label
 from circdem.workflow.output_folder import FORMAT_VERSION
 
@@ -22,7 +23,7 @@ def settings_record(plan: AdvicePlan) -> dict[str, Any]:
         "samples_per_group": sizes_label(study.sizes),
         "design": asdict(plan.prepared.design),
         "methods": [method.id for method in plan.methods],
-        "alpha": ALPHA,
+        "alpha": MAIN_ALPHA,
         "seed": plan.seed,
         "simulators": list(SIMULATORS),
         **SETTINGS.model_dump(mode="json", include={"changed_share", "log2fc_range"}),

@@ -6,7 +6,8 @@ from importlib.metadata import version
 from circdem.advice.decision import Conclusion
 from circdem.advice.findings import Findings
 from circdem.advice.plan import POWER_SIZES, SETTINGS, AdvicePlan
-from circdem.analysis import ALPHA, called
+from circdem.analysis import called
+from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.verdicts import TOLERATED_FDR, Verdict
 from circdem.study import MIN_DETECTIONS, detected
 from circdem.workflow.recipes import Recipe
@@ -32,7 +33,7 @@ def headline(findings: Findings) -> str:
     if (method := findings.advised) is None:
         reason = {
             Conclusion.NO_POWER: "there is no power, as those that hold the FDR find next to nothing",
-            Conclusion.NO_CONTROL: f"none was shown to hold an FDR of {ALPHA} under both simulators",
+            Conclusion.NO_CONTROL: f"none was shown to hold an FDR of {MAIN_ALPHA} under both simulators",
             Conclusion.ALL_FAIL: "they fail on matrices like yours",
         }[decision.conclusion]
         return f"No method is adequate ({tried} tried): {reason}."
@@ -63,7 +64,7 @@ def error_rate(findings: Findings) -> str:
     rates = [f"{row['fdr']:.3f} (at most {row['fdr_high']:.3f}) under {row['simulator']}" for row in rows]
     unproven = rows[0]["verdict"] == Verdict.APPEARS_TO_HOLD
     doubt = f" That appears to hold, but over {TOLERATED_FDR:g} is not ruled out." if unproven else ""
-    return f"FDR at padj <= {ALPHA}: {' and '.join(rates)}.{doubt}"
+    return f"FDR at padj <= {MAIN_ALPHA}: {' and '.join(rates)}.{doubt}"
 
 
 def _recalls(findings: Findings) -> str:
@@ -131,7 +132,7 @@ def real_result(findings: Findings) -> str:
     """For when a method was advised."""
     assert findings.outcome and findings.advised
     if (table := findings.outcome.table) is not None:
-        return f"On your counts it finds {called(table).sum():,} features with padj <= {ALPHA}."
+        return f"On your counts it finds {called(table).sum():,} features with padj <= {MAIN_ALPHA}."
     cause = " ".join(f"{findings.outcome.status.replace('_', ' ')}: {findings.outcome.message}".split())
     return f"{findings.advised.id} failed on your counts, and no other method was run instead ({cause})."
 
@@ -182,7 +183,7 @@ def methods_paragraph(findings: Findings) -> str:
         method.summary,
         f"The model included {', '.join(terms)}." if terms else "",
         "Library sizes were taken from the sample sheet." if design.library_sizes else "",
-        f"An adjusted p-value ({method.adjustment}) of at most {ALPHA} counted as significant.",
+        f"An adjusted p-value ({method.adjustment}) of at most {MAIN_ALPHA} counted as significant.",
         f"It ran in a container with {_software(plan.real_job(method.id).recipe)}.",
         f"The method was chosen from {_methods_tried(plan)} by circdem {version('circdem')} (seed "
         f"{plan.seed}), before any was run on the real comparison, in a benchmark after Buratin, Bortoluzzi "

@@ -28,7 +28,8 @@ def analyse(
     retry_failed: shared.RetryFailed = False,
 ) -> None:
     """Run methods on your own counts, and write a table for each."""
-    from circdem.analysis import ALPHA, Design, called
+    from circdem.analysis import Design, called
+    from circdem.evaluation import MAIN_ALPHA
     from circdem.workflow.configuration import Execution
     from circdem.workflow.output_folder import REPORT
     from tasks.analysis import run_analysis
@@ -50,7 +51,9 @@ def analyse(
             print(f"{chosen.id}: {outcome.status.replace('_', ' ')}. {outcome.message}")
         else:
             table = analysis.folder / f"{chosen.id}.csv"
-            print(f"{chosen.id}: {called(outcome.table).sum():,} features with padj <= {ALPHA}, in {table}")
+            print(
+                f"{chosen.id}: {called(outcome.table).sum():,} features with padj <= {MAIN_ALPHA}, in {table}"
+            )
         if chosen.successor:
             print(f"  Superseded by {chosen.successor}. {chosen.defect}")
     print(f"Report: {analysis.folder / REPORT}")

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import LogLocator
 
-from circdem.analysis import ALPHA, Prepared, called, results_table
+from circdem.analysis import Prepared, called, results_table
 from circdem.catalogue import Method
+from circdem.evaluation import MAIN_ALPHA
 from circdem.outcome import Outcome
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
 from circdem.report.style import BLUE, GREY, VERMILION
@@ -76,7 +77,7 @@ def method_section(prepared: Prepared, method: Method, result: pd.DataFrame) -> 
         blocks.append(Paragraph(f"Superseded by {method.successor}. {method.defect}"))
     if result["log2fc"].notna().any():
         caption = (
-            f"A point is a feature, coloured if its adjusted p-value is at most {ALPHA}. "
+            f"A point is a feature, coloured if its adjusted p-value is at most {MAIN_ALPHA}. "
             "Large fold changes at low counts are mostly noise. Infinite values stand at the edge."
         )
         draw = partial(_draw_ma_and_volcano, prepared, result)
@@ -126,7 +127,7 @@ def analysis_sections(
     summary: list[Block] = [
         Paragraph(text) for text in (prepared.direction, prepared.filtering, *prepared.study.notes)
     ]
-    caption = f"Significant means an adjusted p-value of at most {ALPHA}."
+    caption = f"Significant means an adjusted p-value of at most {MAIN_ALPHA}."
     summary.append(Table("methods", "What each method finds", caption, overview(methods, outcomes)))
     if len(results) > 1:
         summary += _overlap_blocks(results)
