@@ -17,6 +17,7 @@ from circdem.advice.record import advice_record
 from circdem.advice.wording import real_result, summary
 from circdem.analysis import Design
 from circdem.errors import CircdemError
+from circdem.names import Names, as_names
 from circdem.study import MIN_DETECTIONS, Study
 from circdem.workflow.configuration import Execution
 from circdem.workflow.sources import Source, hash_files
@@ -26,7 +27,6 @@ from tasks.session import RunOptions
 
 FilePath = str | PathLike[str]
 Data = pd.DataFrame | FilePath
-Names = str | Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +50,6 @@ def _path_or_frame(data: Data) -> Any:
     return data if isinstance(data, pd.DataFrame) else Path(data).expanduser()
 
 
-def _names(names: Names) -> tuple[str, ...]:
-    return tuple(name.strip() for name in names.split(",")) if isinstance(names, str) else tuple(names)
-
-
 def read_study(
     counts: Data | None,
     samples: Data,
@@ -73,7 +69,7 @@ def read_study(
     reference, compare, file_format
         As ``--reference``, ``--compare`` and ``--format``.
     """
-    sheet, groups = _path_or_frame(samples), _names(compare) if compare else None
+    sheet, groups = _path_or_frame(samples), as_names(compare) or None
     if isinstance(counts, pd.DataFrame):
         return inputs.study_from_frames(counts, sheet, reference=reference, compare=groups)
     path = None if counts is None else _path_or_frame(counts)
@@ -129,11 +125,11 @@ def analyse(
     A method that fails is left out with a warning; if all fail, `CircdemError` is raised.
     """
     source = _source(counts, samples, reference=reference, compare=compare, file_format=file_format)
-    design = Design(paired, _names(covariates), library_sizes, min_samples)
+    design = Design(paired, as_names(covariates), library_sizes, min_samples)
     execution = _execution(runtime, tools, seconds=time_limit, memory_mb=memory_limit)
     with _folder(outdir) as folder:
         options = RunOptions(workers, quiet=quiet)
-        analysis = run_analysis(source, _names(method), design, folder, execution, options)
+        analysis = run_analysis(source, as_names(method), design, folder, execution, options)
     failures = " ".join(
         f"{name} gave no result ({outcome.status.replace('_', ' ')}): {outcome.message}"
         for name, outcome in analysis.outcomes.items()
@@ -180,8 +176,8 @@ def advise(
     """
     plan = plan_advice(
         _source(counts, samples, reference=reference, compare=compare, file_format=file_format),
-        _names(methods),
-        Design(paired, _names(covariates), library_sizes, min_samples),
+        as_names(methods),
+        Design(paired, as_names(covariates), library_sizes, min_samples),
         _execution(runtime, tools, seconds=time_limit, memory_mb=memory_limit),
         seed,
     )

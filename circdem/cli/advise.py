@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from circdem.cli import options as shared
+from circdem.names import as_names
 
 
 def advise(
@@ -49,8 +50,8 @@ def advise(
     overrides |= shared.slurm_overrides(partition, account, slurm_minutes, slurm_memory)
     plan = plan_advice(
         shared.read_source(counts, samples, reference, compare, file_format),
-        shared.comma_separated(methods),
-        Design(paired, shared.comma_separated(covariates), library_sizes, min_samples),
+        as_names(methods),
+        Design(paired, as_names(covariates), library_sizes, min_samples),
         Execution().overridden(overrides),
         seed,
     )

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from circdem.cli import options as shared
+from circdem.names import as_names
 
 
 def analyse(
@@ -37,8 +38,8 @@ def analyse(
 
     analysis = run_analysis(
         shared.read_source(counts, samples, reference, compare, file_format),
-        shared.comma_separated(method),
-        Design(paired, shared.comma_separated(covariates), library_sizes, min_samples),
+        as_names(method),
+        Design(paired, as_names(covariates), library_sizes, min_samples),
         outdir,
         Execution().overridden(
             shared.execution_overrides(runtime, tools, images_lock, time_limit, memory_limit)

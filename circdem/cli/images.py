@@ -11,6 +11,7 @@ from rich.text import Text
 from circdem.catalogue import load_catalogue
 from circdem.cli import options as shared
 from circdem.errors import InputError
+from circdem.names import as_names
 from circdem.workflow.image_lock import LOCK_FILE, read_image_lock
 from circdem.workflow.recipes import Recipe, recipe_of
 
@@ -28,7 +29,7 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help=f"The folder of the 
 def recipes_for(names: list[str] | None, tools: list[Path] | None) -> list[Recipe]:
     catalogue = load_catalogue(tools or [])
     by_name = {tool.name: tool for tool in catalogue.tools}
-    wanted = [name for listed in names or ["all"] for name in shared.comma_separated(listed)]
+    wanted = [name for listed in names or ["all"] for name in as_names(listed)]
     methods = catalogue.select(name for name in wanted if name not in by_name)
     methods += [catalogue[method.weights] for method in methods if method.weights]
     chosen = [*(by_name[name] for name in wanted if name in by_name), *map(catalogue.tool_of, methods)]

@@ -8,6 +8,7 @@ import typer
 
 from circdem.catalogue import Catalogue, Method, load_catalogue
 from circdem.cli import options as shared
+from circdem.names import as_names
 
 app = typer.Typer()
 
@@ -78,7 +79,7 @@ def check(
     from containers.conformance import check_methods
 
     catalogue = load_catalogue([*context.obj, *(tools or [])])
-    chosen = catalogue.select(name for listed in ids for name in shared.comma_separated(listed))
+    chosen = catalogue.select(name for listed in ids for name in as_names(listed))
     engine, passed = find_runtime(runtime or "auto"), True
     for tool in dict.fromkeys(map(catalogue.tool_of, chosen)):
         provide_with_progress(engine, recipe_of(tool))

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from circdem.names import as_names
+
 if TYPE_CHECKING:
     from circdem.workflow.sources import Source
 
@@ -75,10 +77,6 @@ SlurmMinutes = Annotated[
 SlurmMemory = Annotated[int | None, Option(help="Megabytes to request per element.", rich_help_panel=_SLURM)]
 
 
-def comma_separated(text: str | None) -> tuple[str, ...]:
-    return tuple(item.strip() for item in (text or "").split(",") if item.strip())
-
-
 def execution_overrides(
     runtime: str | None,
     tools: list[Path] | None,
@@ -108,6 +106,6 @@ def read_source(
     from circdem.inputs import input_files, read_study
     from circdem.workflow.sources import Source, hash_files
 
-    groups = comma_separated(compare) or None
+    groups = as_names(compare) or None
     study = read_study(counts, samples, reference=reference, compare=groups, file_format=file_format)
     return Source("study", study, hash_files(input_files(counts, samples)))
