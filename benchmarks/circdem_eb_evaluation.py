@@ -2,7 +2,8 @@
 
 Run ``python benchmarks/circdem_eb_evaluation.py OUTDIR``. It needs a container engine. Every scenario gets
 its first replicate before any gets its second, and OUTDIR/evaluation.md is rewritten after each round. The
-same command resumes a run, and a larger --replicates extends it.
+same command resumes a run, and a larger --replicates extends it. A last round gives circdem-eb alone more
+replicates, because a few would leave its FDR too uncertain to miss the target.
 """
 
 import argparse
@@ -111,14 +112,14 @@ def plan_scenarios(data: Path, names: Sequence[str]) -> tuple[list[tuple[Cell, K
     return scenarios, skipped
 
 
-def plan_rounds(scenarios: list[tuple[Cell, Kind]], rivals: Sequence[str], rounds: int) -> list[list[Trial]]:
+def plan_rounds(
+    scenarios: list[tuple[Cell, Kind]], rivals: Sequence[str], rounds: int, own_replicates: int
+) -> list[list[Trial]]:
     maker = JobMaker.for_execution(Execution())
-    methods = {
-        "signal": maker.catalogue.select([METHOD, *rivals]),
-        "no_signal": maker.catalogue.select([METHOD]),
-    }
+    alone = maker.catalogue.select([METHOD])
+    methods = {"signal": maker.catalogue.select([METHOD, *rivals]), "no_signal": alone}
     per_round = {"signal": 1, "no_signal": NO_SIGNAL_PER_ROUND}
-    return [
+    shared = [
         [
             maker.trial(methods[kind], SimulatedMatrix(cell, kind, done * per_round[kind] + number + 1))
             for cell, kind in scenarios
@@ -126,11 +127,23 @@ def plan_rounds(scenarios: list[tuple[Cell, Kind]], rivals: Sequence[str], round
         ]
         for done in range(rounds)
     ]
+    last = [
+        maker.trial(alone, SimulatedMatrix(cell, kind, number))
+        for cell, kind in scenarios
+        if kind == "signal"
+        for number in range(rounds + 1, own_replicates + 1)
+    ]
+    return [*shared, last] if last else shared
 
 
 def summary_of(runs: pd.DataFrame) -> pd.DataFrame:
     """A row per scenario and method. Without signal, the FDR is the share of runs that call anything."""
-    summary = summarise(runs[runs["alpha"] == LEVEL])
+    runs = runs[runs["alpha"] == LEVEL]
+    summary = summarise(runs)
+    # Recalls are compared on the same matrices.
+    shared = runs[runs["replicate"] <= runs.loc[runs["method"] != METHOD, "replicate"].max()]
+    keys = ["source", "simulator", "method"]
+    summary = summary.drop(columns="tpr").join(shared.groupby(keys)["tpr"].mean(), on=keys)
     summary[["source", "variation"]] = summary["source"].str.split("/", expand=True)
     summary["signal"] = [VARIATIONS[label].kind == "signal" for label in summary["variation"]]
     summary["extra"] = [VARIATIONS[label].extra for label in summary["variation"]]
@@ -153,7 +166,8 @@ def fdr_verdict(own: pd.DataFrame) -> str:
     return (
         f"{_met(two.mean() >= 0.95 and three.all())} The FDR is at most two standard errors above {LEVEL} in "
         f"{two.sum()} of {len(own)} scenarios ({two.mean():.0%}; target 95%), and more than three above in "
-        f"{(~three).sum()} (target 0). Its mean is {own['fdr'].mean():.3f}. More than two above: {over}."
+        f"{(~three).sum()} (target 0). Its mean is {own['fdr'].mean():.3f} (standard error "
+        f"{(own['fdr_se'] ** 2).sum() ** 0.5 / len(own):.3f}). More than two above: {over}."
     )
 
 
@@ -253,7 +267,8 @@ def main() -> None:
     parser.add_argument("--sources", nargs="+", choices=GROUPS, default=HELD_OUT)
     parser.add_argument("--data", type=Path, default=DATA, help="holds SOURCE/counts.csv.gz and samples.csv")
     parser.add_argument("--rivals", nargs="+", choices=RIVALS, default=RIVALS)
-    parser.add_argument("--replicates", type=int, default=20)
+    parser.add_argument("--replicates", type=int, default=8, help="of every method")
+    parser.add_argument("--own-replicates", type=int, default=50, help=f"of {METHOD}, for its FDR")
     parser.add_argument("--workers", type=int)
     parser.add_argument("--dry-run", action="store_true", help="estimate the CPU time, and run no method")
     options = parser.parse_args()
@@ -261,7 +276,7 @@ def main() -> None:
         parser.error("--replicates must be at least 1.")
 
     scenarios, skipped = plan_scenarios(options.data, list(dict.fromkeys(options.sources)))
-    rounds = plan_rounds(scenarios, options.rivals, options.replicates)
+    rounds = plan_rounds(scenarios, options.rivals, options.replicates, options.own_replicates)
     folder, execution = benchmark_folder(options.outdir), Execution()
     if options.dry_run:
         jobs = [job for trials in rounds for trial in trials for job in trial.jobs]

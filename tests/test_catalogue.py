@@ -41,7 +41,7 @@ def test_seven_pipelines_state_a_defect_and_name_their_correction():
 
 def test_the_default_set_leaves_out_the_superseded_and_the_costliest():
     superseded = {method.id for method in CATALOGUE if method.successor}
-    assert ids("all") - ids("default") - {"circdem-eb"} == superseded | {"monocle", "rots"}
+    assert ids("all") - ids("default") == superseded | {"monocle", "rots"}
 
 
 @pytest.mark.parametrize("tool", CATALOGUE.tools, ids=lambda tool: tool.name)

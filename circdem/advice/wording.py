@@ -37,7 +37,8 @@ def headline(findings: Findings) -> str:
             Conclusion.ALL_FAIL: "they fail on matrices like yours",
         }[decision.conclusion]
         return f"No method is adequate ({tried} tried): {reason}."
-    text = f"Advice: {method.id} ({method.label}), of {tried} tried."
+    interest = ", which has the same authors as circdem" if method.implementation == "original" else ""
+    text = f"Advice: {method.id} ({method.label}{interest}), of {tried} tried."
     if decision.leader != method.id:
         return f"{text} It is level in recall with {decision.leader}, and the simpler or safer choice."
     return f"{text} It has the highest recall of the finalists that hold the FDR."

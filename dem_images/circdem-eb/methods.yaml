@@ -8,5 +8,4 @@ methods:
     implementation: original
     supports: [library_sizes]
     adjustment: Permutation FDR of the Bayes factors, pooled over features
-    default: false
     cost: {fixed: 0.2, per_1000_features: 0.17}

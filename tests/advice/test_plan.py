@@ -83,3 +83,12 @@ def test_a_race_that_no_method_survives_is_still_reported(tmp_path):
     manifest = {"circdem_version": "0", "configuration": {}, "inputs": {}, "images": {}}
     write_page(tmp_path, "", advice_sections(findings, manifest))
     assert "no convergence" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize(("method", "disclosed"), [("circdem-eb", True), ("edger-dt", False)])
+def test_advice_for_our_own_method_says_whose_it_is(method, disclosed):
+    plan = plan_for([method])
+    race = run_race(plan.field, scorer([Imaginary(method, (0, 0), (0.3, 0.3))], np.random.default_rng(0)))
+    headline = wording.headline(Findings(plan, race, pd.DataFrame()))
+    assert headline.startswith(f"Advice: {method} ")
+    assert ("same authors" in headline) == disclosed
