@@ -30,30 +30,28 @@ def install(target, folder):
     return python, packages
 
 
-@pytest.fixture(scope="module")
-def from_wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
+def wheel(folder):
     check(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, REPOSITORY)
-    return install(*folder.glob("*.whl"), folder / "venv")
+    return next(folder.glob("*.whl"))
 
 
-def test_the_bare_command_works_from_a_wheel(from_wheel, tmp_path):
-    python, packages = from_wheel
-    assert str(packages) in check(
-        python, "-c", "import tasks, circdem; print(circdem.__file__)", cwd=tmp_path
-    )
+def git_url(_folder):
+    if not (REPOSITORY / ".git").exists():
+        pytest.skip("needs a git checkout")
+    return f"git+{REPOSITORY.as_uri()}"
+
+
+@pytest.mark.parametrize("origin", [wheel, git_url])
+def test_the_bare_command_works_in_an_empty_folder(origin, tmp_path):
+    python, packages = install(origin(tmp_path), tmp_path / "venv")
+    (empty := tmp_path / "empty").mkdir()
+    assert str(packages) in check(python, "-c", "import tasks, circdem; print(circdem.__file__)", cwd=empty)
     # The whole default configuration would add minutes and show no more.
     default = packages / "circdem" / "configs" / "quick.yaml"
     smaller = yaml.safe_load(default.read_text()) | {"replicates": 1, "methods": ["voom-dt"]}
     default.write_text(yaml.safe_dump(smaller))
-    printed = check(python, "-m", "luigi", "--module", "tasks", "RunBenchmark", cwd=tmp_path)
-    assert printed.splitlines()[-1] == f"Report: {tmp_path / 'circdem-output' / 'report.html'}"
-    summary = pd.read_csv(tmp_path / "circdem-output" / "summary.csv")
+    printed = check(python, "-m", "luigi", "--module", "tasks", "RunBenchmark", cwd=empty)
+    assert printed.splitlines()[-1] == f"Report: {empty / 'circdem-output' / 'report.html'}"
+    summary = pd.read_csv(empty / "circdem-output" / "summary.csv")
     assert set(summary["simulator"]) == {"thinning", "negbin", "spsimseq"}
     assert set(summary["failed"]) == {0}
-
-
-@pytest.mark.skipif(not (REPOSITORY / ".git").exists(), reason="needs a git checkout")
-def test_a_git_url_installs_a_copy_that_finds_its_tools_and_example(tmp_path):
-    python, _ = install(f"git+{REPOSITORY.as_uri()}", tmp_path / "venv")
-    assert "Runs: " in check(python, "-m", "circdem", "benchmark", "--dry-run", cwd=tmp_path)

@@ -94,6 +94,25 @@ def test_a_cancelled_element_and_a_lost_login_shell_change_no_score(
     pd.testing.assert_frame_equal(read_scores(outdir), docker_scores)
 
 
+def test_advice_through_slurm_is_that_of_docker(with_slurm, laptop, grid, site):
+    inputs = "--counts", grid.with_name("counts.csv"), "--samples", grid.with_name("samples.csv")
+
+    def advise(account, *options):
+        outdir = account.folder("advice")
+        race = "--tools", site / "probe", "--methods", "linear", "--outdir", outdir
+        account.output(*account.circdem("advise", *inputs, *race, *options))
+        return outdir
+
+    local = advise(laptop, "--runtime", "docker")
+    cluster = advise(with_slurm, "--runtime", "apptainer", "--slurm")
+    assert json.loads((cluster / "advice.json").read_text())["method"] == "linear"
+    for name in ("advice.json", "results.csv"):
+        assert (cluster / name).read_text() == (local / name).read_text()
+    shards = (json.loads(file.read_text()) for file in cluster.glob("circdem-store/slurm/*/*.json"))
+    submitted = {f"{job['key']}.parquet" for shard in shards for job in shard["descriptions"]}
+    assert submitted == stored_results(cluster).keys()
+
+
 def test_settings_reach_slurm_and_ctrl_c_cancels_the_array(with_slurm, benchmark, closed_partition):
     options = "--partition", "main", "--account", "lab", "--slurm-minutes", "50", "--memory-limit", "1000"
     # As a user's profile may set it; it must not hide the array from circdem.

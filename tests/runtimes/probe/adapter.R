@@ -1,4 +1,5 @@
-# A seeded weights step with a slow test that uses it, and two methods that show how a container is run.
+# A seeded weights step with a slow test that uses it, a quick test, and two methods that show how a
+# container is run.
 
 weighted_test <- function(counts, samples, weights) {
   # Long enough for a test to cancel the job meanwhile.
@@ -7,6 +8,14 @@ weighted_test <- function(counts, samples, weights) {
   in_b <- samples$condition == "B"
   shift <- rowMeans(logged[, in_b]) - rowMeans(logged[, !in_b])
   result_table(rownames(counts), 2 * stats::pnorm(-3 * abs(shift)), log2fc = shift)
+}
+
+linear_test <- function(counts, samples) {
+  logged <- t(log2(counts + 1))
+  in_b <- as.numeric(samples$condition == "B")
+  r <- stats::cor(logged - rowMeans(logged), in_b)[, 1]
+  df <- length(in_b) - 2
+  result_table(rownames(counts), 2 * stats::pt(-abs(r) * sqrt(df / (1 - r^2)), df))
 }
 
 surroundings <- function() {
@@ -30,6 +39,7 @@ run_method <- function(counts, samples, parameters, weights) {
   switch(parameters$behaviour,
     weigh = array(stats::runif(length(counts), 0.8, 1), dim(counts), dimnames(counts)),
     test = weighted_test(counts, samples, weights),
+    correlate = linear_test(counts, samples),
     inspect = not_applicable(as.character(jsonlite::toJSON(surroundings(), digits = NA))),
     wait = Sys.sleep(600)
   )
