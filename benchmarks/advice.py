@@ -14,7 +14,7 @@ import pandas as pd
 
 from circdem.advice.findings import Findings
 from circdem.advice.plan import AdvicePlan, plan_advice
-from circdem.advice.race import SIMULATORS, Round, full_test
+from circdem.advice.race import FINAL_REPLICATES, FIRST_FRESH, SIMULATORS, Round
 from circdem.advice.wording import summary
 from circdem.analysis import Design
 from circdem.evaluation import MAIN_ALPHA
@@ -73,7 +73,7 @@ def cost_ratio(findings: Findings, host_seconds: float, store: Store) -> float:
     """All that advise spent, over the methods' time alone if each had run on every matrix of the race."""
     plan, race = findings.plan, findings.race
     steps = []
-    alone = race.runs["method"].where(race.runs["round"] == full_test({}).title, "")
+    alone = race.runs["method"].where(race.runs["replicate"] >= FIRST_FRESH + FINAL_REPLICATES, "")
     for _, runs in race.runs.groupby(["round", alone], sort=False):
         by_simulator = runs.groupby("simulator")["replicate"]
         stage = Round("", {str(name): range(part.min(), part.max() + 1) for name, part in by_simulator})

@@ -10,8 +10,9 @@ import pandas as pd
 
 from circdem.advice.decision import Conclusion, Decision, decide, judge_finalists
 from circdem.advice.evidence import per_method, weigh
-from circdem.advice.selection import Contender, next_to_test, prospects, select
+from circdem.advice.selection import CHALLENGER_CHANCE, Contender, next_to_test, prospects, select
 from circdem.evaluation import MAIN_ALPHA
+from circdem.evaluation.verdicts import Verdict
 
 SIMULATORS = ("thinning", "negbin")
 
@@ -107,6 +108,20 @@ def _replicates_needed(finalist: Contender, runs: pd.DataFrame) -> dict[str, int
     }
 
 
+def _longer_test(finalist: Contender, runs: pd.DataFrame) -> Round | None:
+    """The rest of `MOST_FRESH` replicates, for a finalist that its full test left in doubt.
+
+    A method whose FDR is just the nominal one often is, and would lose to one that finds half as much.
+    """
+    fresh = _fresh(runs)
+    in_doubt = (judge_finalists(fresh).loc[finalist.id, "verdict"] == Verdict.DOUBTFUL).all()
+    if not in_doubt or prospects([finalist], runs)["chance"].item() < CHALLENGER_CHANCE:
+        return None
+    last = fresh[fresh["method"] == finalist.id].groupby("simulator")["replicate"].max()
+    rest = {name: range(last[name] + 1, FIRST_FRESH + MOST_FRESH) for name in SIMULATORS}
+    return Round("Longer test", rest) if any(rest.values()) else None
+
+
 def run_race(field: Sequence[Contender], score: Scorer) -> Race:
     """Depends on the scores alone, so that repeating it asks for the same runs."""
     tables: list[pd.DataFrame] = []
@@ -125,10 +140,14 @@ def run_race(field: Sequence[Contender], score: Scorer) -> Race:
 
     runs = run(FINAL, left)
     finishers: dict[str | None, Contender] = {}
+    longer_tests: dict[str, Round] = {}
     decision = decide([], _fresh(runs))
     while finalist := next_to_test(left, runs, finishers.get(decision.advised), bool(finishers)):
-        runs = run(full_test(_replicates_needed(finalist, runs)), [finalist])
-        left.remove(finalist)
+        runs = run(longer_tests.get(finalist.id) or full_test(_replicates_needed(finalist, runs)), [finalist])
+        if longer := _longer_test(finalist, runs):
+            longer_tests[finalist.id] = longer
+        else:
+            left.remove(finalist)
         finishers[finalist.id] = finalist
         decision = decide(list(finishers.values()), _fresh(runs))
     return Race(field, runs, decision)

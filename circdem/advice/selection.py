@@ -115,7 +115,7 @@ def select(
 def next_to_test(
     waiting: Sequence[Contender], runs: pd.DataFrame, advised: Contender | None, any_tested: bool
 ) -> Contender | None:
-    """Of the waiting finalists whose full test could change the answer, the most promising for its cost."""
+    """Of the waiting finalists whose next test could change the answer, the most promising for its cost."""
     if not waiting:
         return None
     by_id = {contender.id: contender for contender in waiting}

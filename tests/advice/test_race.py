@@ -3,9 +3,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from circdem.advice.decision import Conclusion
-from circdem.advice.race import FEWEST_FRESH, MOST_FRESH, run_race
+from circdem.advice.race import FEWEST_FRESH, FIRST_FRESH, MOST_FRESH, run_race
 from circdem.advice.selection import select
 from tests.advice.synthetic import Imaginary, draw_runs, scorer
 
@@ -95,6 +96,31 @@ def test_few_calls_get_more_replicates():
         "thinning": MOST_FRESH,
         "negbin": FEWEST_FRESH,
     }
+
+
+@pytest.mark.parametrize(
+    ("early_fdp", "late_fdp", "advised", "replicates"),
+    [
+        (0.058, 0.04, "bold", MOST_FRESH),
+        (0.058, 0.08, "timid", MOST_FRESH),
+        (0.04, 0.08, "bold", FEWEST_FRESH),
+        (0.062, 0.04, "timid", FEWEST_FRESH),
+    ],
+)
+def test_only_a_finalist_in_doubt_with_a_fair_chance_gets_a_longer_test(
+    early_fdp, late_fdp, advised, replicates
+):
+    methods = [Imaginary("bold", (0, 0), (0.2, 0.2)), TIMID]
+    drawn = scorer(methods, np.random.default_rng(0))
+
+    def score(stage, contenders):
+        runs = drawn(stage, contenders)
+        fdp = np.where(runs["replicate"] < FIRST_FRESH + FEWEST_FRESH, early_fdp, late_fdp)
+        return runs.assign(calls=50, fdp=np.where(runs["method"] == "bold", fdp, 0))
+
+    outcome = run_race([replace(methods[0].contender, seconds=0.01), TIMID.contender], score)
+    assert outcome.decision.advised == advised
+    assert set(outcome.finalists.query("method == 'bold'")["replicates"]) == {replicates}
 
 
 def test_a_quick_finalist_spares_a_slow_one_of_like_recall_its_full_test():
