@@ -114,7 +114,7 @@ def _longer_test(finalist: Contender, runs: pd.DataFrame) -> Round | None:
     A method whose FDR is just the nominal one often is, and would lose to one that finds half as much.
     """
     fresh = _fresh(runs)
-    in_doubt = (judge_finalists(fresh).loc[finalist.id, "verdict"] == Verdict.DOUBTFUL).all()
+    in_doubt = judge_finalists(fresh)["verdict"].groupby("method").first()[finalist.id] == Verdict.DOUBTFUL
     if not in_doubt or prospects([finalist], runs)["chance"].item() < CHALLENGER_CHANCE:
         return None
     last = fresh[fresh["method"] == finalist.id].groupby("simulator")["replicate"].max()
