@@ -175,7 +175,7 @@ def methods_paragraph(findings: Findings) -> str:
     }[method.implementation]
     terms = [*(["subject"] if design.paired else []), *design.covariates]
     rates = " and ".join(f"{row['fdr']:.3f}" for row in findings.evidence.to_dict("records"))
-    replicates = " and ".join(map(str, findings.evidence["replicates"]))
+    replicates = " and ".join(map(str, findings.evidence["replicates"].unique()))
     citation = f" ({method.citation.rstrip('.')})" if method.citation else ""
     sentences = [
         f"Counts of {len(prepared.study.counts):,} features that were non-zero in at least "
@@ -192,7 +192,7 @@ def methods_paragraph(findings: Findings) -> str:
         f"Two plain groups of the same sizes were simulated from {_subset(plan)}these samples, with "
         f"{EFFECTS}, by binomial thinning (Gerard, BMC Bioinformatics 2020; 21: 206) and from a fitted "
         "negative binomial model (negbin).",
-        f"On {replicates} final replicates, its recall was {_recalls(findings)}, at false "
+        f"On {replicates} final replicates per simulator, its recall was {_recalls(findings)}, at false "
         f"discovery rates of {rates}.",
     ]
     return " ".join(filter(None, sentences))
