@@ -38,7 +38,8 @@ TERMS = (
 )
 VERDICTS = (
     "These replicates played no part in choosing the finalists. Under each simulator, the upper bounds hold "
-    f"for all finalists at once with {1 - RISK:.0%} confidence. Holds: under both, the estimate is at most "
+    f"for all finalists at once with about {1 - RISK:.0%} confidence, without an allowance for the second "
+    "look of a longer test. Holds: under both, the estimate is at most "
     f"{HIGHEST_ESTIMATE:g} and the upper bound at most {TOLERATED_FDR:g}. Appears to hold: where not, the "
     f"estimate is at most {MAIN_ALPHA} and the bound at most {HIGHEST_BOUND:g}. Exceeds: a lower bound is "
     f"over {MAIN_ALPHA}. Finds too little: less than one true call per matrix. Doubtful: none of these. A "
