@@ -1,0 +1,3 @@
+image: sha256:0000000000000000000000000000000000000000000000000000000000000000
+methods:
+  - {id: pinned, label: Pinned, parameters: {alpha: 1}}
