@@ -12,19 +12,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.advice.findings import Findings
-from circdem.advice.plan import AdvicePlan, plan_advice
-from circdem.advice.race import FINAL_REPLICATES, FIRST_FRESH, SIMULATORS, Round
-from circdem.advice.wording import summary
-from circdem.analysis import Design
+from circdem.commands.advice_findings import Findings
+from circdem.commands.advice_plan import AdvicePlan, plan_advice
+from circdem.commands.advice_wording import summary
+from circdem.commands.configuration import Execution
+from circdem.commands.experiment import Design
+from circdem.commands.sources import Source
 from circdem.evaluation import MAIN_ALPHA
+from circdem.execution.batches import plan_batches, startup_seconds
 from circdem.inputs import read_study
-from circdem.workflow.batches import plan_batches, startup_seconds
-from circdem.workflow.configuration import Execution
-from circdem.workflow.jobs import Job, Trial, runnable
-from circdem.workflow.output_folder import OutputFolder
-from circdem.workflow.sources import Source
-from circdem.workflow.store import Store
+from circdem.selection.race import FINAL_REPLICATES, FIRST_FRESH, SIMULATORS, Round
+from circdem.store.jobs import Job, Trial, runnable
+from circdem.store.output_folder import OutputFolder
+from circdem.store.store import Store
 from tasks.advice import ADVICE, advice_folder, run_advice
 from tasks.session import RunOptions, Session
 

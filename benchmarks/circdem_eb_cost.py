@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from circdem.catalogue import load_catalogue
-from circdem.outcome import Status
-from circdem.study import detected
-from circdem.workflow.limits import Limits
-from circdem.workflow.recipes import recipe_of
-from containers import find_runtime
+from circdem.core.limits import Limits
+from circdem.core.outcome import Status
+from circdem.core.study import detected
+from circdem.methods.catalogue import load_catalogue
+from circdem.methods.recipes import recipe_of
+from containers import find_launcher
 from containers.batch import Request, run_batch
 from containers.contract import MatrixInput
 
@@ -40,7 +40,7 @@ def make_matrix(features: int) -> MatrixInput:
 
 def measure(method_id: str) -> pd.DataFrame:
     """By number of features, the median of what the container's runner recorded for a job."""
-    catalogue, runtime = load_catalogue(), find_runtime()
+    catalogue, runtime = load_catalogue(), find_launcher()
     method = catalogue[method_id]
     recipe = recipe_of(catalogue.tool_of(method))
     runtime.provide(recipe)

@@ -16,17 +16,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circdem.errors import InputError
+from circdem.commands.configuration import Execution
+from circdem.commands.sources import Source
+from circdem.core.errors import InputError
+from circdem.core.files import write_csv, write_text
+from circdem.core.study import Kind, Study
 from circdem.evaluation import summarise
-from circdem.files import write_csv, write_text
+from circdem.execution.estimates import estimate
 from circdem.inputs import read_study
 from circdem.simulators import SIMULATORS, SimulationSettings
-from circdem.study import Kind, Study
-from circdem.workflow.configuration import Execution
-from circdem.workflow.estimates import estimate
-from circdem.workflow.jobs import JobMaker, Trial
-from circdem.workflow.matrices import Cell, SimulatedMatrix
-from circdem.workflow.sources import Source
+from circdem.store.jobs import JobMaker, Trial
+from circdem.store.matrices import Cell, SimulatedMatrix
 from tasks.benchmark import benchmark_folder
 from tasks.session import RunOptions, Session
 

@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from circdem.catalogue import load_catalogue
-from circdem.outcome import Outcome, Status
-from circdem.workflow.limits import Limits
-from circdem.workflow.recipes import recipe_of
-from containers import find_runtime
+from circdem.core.limits import Limits
+from circdem.core.outcome import Outcome, Status
+from circdem.methods.catalogue import load_catalogue
+from circdem.methods.recipes import recipe_of
+from containers import find_launcher
 from containers.batch import Request, run_batch
 from containers.contract import MatrixInput
 
@@ -42,7 +42,7 @@ def enlarge(counts: pd.DataFrame) -> pd.DataFrame:
 
 def run(method_id: str, matrices: list[pd.DataFrame], samples: pd.DataFrame) -> dict[int, list[Outcome]]:
     """The outcomes by number of features."""
-    catalogue, runtime = load_catalogue(), find_runtime()
+    catalogue, runtime = load_catalogue(), find_launcher()
     method = catalogue[method_id]
     recipe = recipe_of(catalogue.tool_of(method))
     runtime.provide(recipe)

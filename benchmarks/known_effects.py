@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from circdem.commands.benchmark_plan import plan_benchmark
+from circdem.commands.configuration import parse_configuration
 from circdem.evaluation import MAIN_ALPHA, summarise
-from circdem.workflow.benchmark_plan import plan_benchmark
-from circdem.workflow.configuration import parse_configuration
 from tasks.benchmark import benchmark_folder
 from tasks.session import RunOptions, Session
 

@@ -10,13 +10,13 @@ import numpy as np
 import yaml
 from measuring import machine_cpu_seconds, measure_benchmark
 
-from circdem.locations import BUNDLED_CONFIGS
-from circdem.workflow.batches import Batch
-from circdem.workflow.benchmark_plan import read_plan
-from circdem.workflow.jobs import Job, runnable
-from circdem.workflow.limits import Limits
-from circdem.workflow.store import Store
-from containers import Runtime, find_runtime
+from circdem.commands.benchmark_plan import read_plan
+from circdem.core.limits import Limits
+from circdem.core.locations import BUNDLED_CONFIGS
+from circdem.execution.batches import Batch
+from circdem.store.jobs import Job, runnable
+from circdem.store.store import Store
+from containers import Launcher, find_launcher
 from tasks.benchmark import benchmark_folder
 from tasks.running import settle
 
@@ -27,7 +27,7 @@ def own_seconds(job: Job, store: Store) -> float:
     return (store.failure(job) or store.usage(job))["cpu_seconds"]
 
 
-def added_by_a_container_each(jobs: list[Job], store: Store, runtime: Runtime) -> float:
+def added_by_a_container_each(jobs: list[Job], store: Store, runtime: Launcher) -> float:
     """Mean CPU seconds beyond the method's own, when a sample of the jobs is run again one by one."""
     added = []
     for position in np.random.default_rng(1).choice(len(jobs), SAMPLED_RUNS, replace=False):
@@ -45,7 +45,7 @@ def main(folder: Path) -> None:
     config = folder / "config.yaml"
     settings = yaml.safe_load((BUNDLED_CONFIGS / "paper-ipf.yaml").read_text())
     config.write_text(yaml.safe_dump(settings | {"methods": ["default"], "published_definitions": False}))
-    jobs, runtime = runnable(read_plan(config).jobs), find_runtime()
+    jobs, runtime = runnable(read_plan(config).jobs), find_launcher()
     for recipe in {job.recipe for job in jobs}:
         runtime.provide(recipe)
 

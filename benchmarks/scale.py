@@ -12,10 +12,10 @@ import pandas as pd
 import yaml
 from measuring import Usage, measure_benchmark
 
-from circdem.catalogue import load_catalogue
-from circdem.workflow.benchmark_plan import read_plan
-from circdem.workflow.recipes import recipe_of
-from containers import find_runtime
+from circdem.commands.benchmark_plan import read_plan
+from circdem.methods.catalogue import load_catalogue
+from circdem.methods.recipes import recipe_of
+from containers import find_launcher
 from tasks.benchmark import benchmark_folder
 from tasks.graph import JobGraph
 from tasks.step import Workspace
@@ -63,7 +63,7 @@ def write_sources(folder: Path) -> list[dict[str, object]]:
 
 def count_tasks(config: Path, outdir: Path) -> int:
     plan = read_plan(config)
-    graph = JobGraph(Workspace(benchmark_folder(outdir), find_runtime(), plan.configuration), plan.trials)
+    graph = JobGraph(Workspace(benchmark_folder(outdir), find_launcher(), plan.configuration), plan.trials)
     seen, waiting = set(), graph.scores(diagnostics=True)
     while waiting:
         if (task := waiting.pop()) not in seen:
@@ -98,7 +98,7 @@ def main(folder: Path) -> None:
     }
     for tool in load_catalogue([folder / "tools"]).tools:
         if tool.name.startswith("like-"):
-            find_runtime().provide(recipe_of(tool))
+            find_launcher().provide(recipe_of(tool))
     *_, tenth = run_grid(folder, settings, 3)
     config, outdir, full = run_grid(folder, settings, 30)
     rerun = measure_benchmark(config, outdir)

@@ -18,13 +18,13 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from circdem.catalogue import load_catalogue
-from circdem.outcome import Status
+from circdem.core.limits import Limits
+from circdem.core.outcome import Status
+from circdem.core.study import Simulation, Study
+from circdem.methods.catalogue import load_catalogue
+from circdem.methods.recipes import recipe_of
 from circdem.simulators import SIMULATORS, SimulationSettings
-from circdem.study import Simulation, Study
-from circdem.workflow.limits import Limits
-from circdem.workflow.recipes import recipe_of
-from containers import find_runtime
+from containers import find_launcher
 from containers.batch import Request, run_batch
 from containers.contract import MatrixInput
 
@@ -78,7 +78,7 @@ def measure(name: str) -> Cost:
 
 
 def edger_seconds(simulations: dict[str, Simulation]) -> dict[str, float]:
-    catalogue, runtime = load_catalogue(), find_runtime()
+    catalogue, runtime = load_catalogue(), find_launcher()
     method = catalogue["edger-dt"]
     recipe = recipe_of(catalogue.tool_of(method))
     runtime.provide(recipe)

@@ -12,15 +12,15 @@ from typing import Any
 import pandas as pd
 
 from circdem import inputs
-from circdem.advice.plan import plan_advice
-from circdem.advice.record import advice_record
-from circdem.advice.wording import real_result, summary
-from circdem.analysis import Design
-from circdem.errors import CircdemError
-from circdem.names import Names, as_names
-from circdem.study import MIN_DETECTIONS, Study
-from circdem.workflow.configuration import Execution
-from circdem.workflow.sources import Source, hash_files
+from circdem.commands.advice_plan import plan_advice
+from circdem.commands.advice_record import advice_record
+from circdem.commands.advice_wording import real_result, summary
+from circdem.commands.configuration import Execution
+from circdem.commands.experiment import Design
+from circdem.commands.sources import Source, hash_files
+from circdem.core.errors import CircdemError
+from circdem.core.names import Names, as_names
+from circdem.core.study import MIN_DETECTIONS, Study
 from tasks.advice import run_advice
 from tasks.analysis import run_analysis
 from tasks.session import RunOptions

@@ -2,28 +2,28 @@
 
 import os
 
-from circdem.errors import InputError, MachineryError, did_you_mean
-from containers.apptainer_runtime import ApptainerRuntime
-from containers.docker_runtime import DockerRuntime
-from containers.podman_runtime import PodmanRuntime
-from containers.runtime import Runtime
+from circdem.core.errors import InputError, MachineryError, did_you_mean
+from containers.apptainer_launcher import ApptainerLauncher
+from containers.docker_launcher import DockerLauncher
+from containers.launcher import Launcher
+from containers.podman_launcher import PodmanLauncher
 
-__all__ = ["Runtime", "find_runtime"]
+__all__ = ["Launcher", "find_launcher"]
 
-RUNTIMES: dict[str, type[Runtime]] = {
-    kind.name: kind for kind in (DockerRuntime, PodmanRuntime, ApptainerRuntime)
+LAUNCHERS: dict[str, type[Launcher]] = {
+    kind.name: kind for kind in (DockerLauncher, PodmanLauncher, ApptainerLauncher)
 }
 
 
-def find_runtime(name: str = "auto") -> Runtime:
+def find_launcher(name: str = "auto") -> Launcher:
     """The runtime of that name; for "auto", the first that can be used."""
-    if name in RUNTIMES:
-        return RUNTIMES[name]()
+    if name in LAUNCHERS:
+        return LAUNCHERS[name]()
     if name != "auto":
-        hint = did_you_mean(name, [*RUNTIMES, "auto"]) or f" The choices are {', '.join(RUNTIMES)} and auto."
+        hint = did_you_mean(name, [*LAUNCHERS, "auto"]) or f" Choose {', '.join(LAUNCHERS)} or auto."
         raise InputError(f"Unknown runtime {name!r}.{hint}")
     obstacles = []
-    for kind in RUNTIMES.values():
+    for kind in LAUNCHERS.values():
         try:
             return kind()
         except MachineryError as obstacle:

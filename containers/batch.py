@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.catalogue import Method
-from circdem.errors import DISK_FULL, MachineryError
-from circdem.outcome import Outcome
-from circdem.workflow.limits import Limits
-from circdem.workflow.recipes import Recipe
+from circdem.core.errors import DISK_FULL, MachineryError
+from circdem.core.limits import Limits
+from circdem.core.outcome import Outcome
+from circdem.methods.catalogue import Method
+from circdem.methods.recipes import Recipe
 from containers import contract
 from containers.contract import MatrixInput
-from containers.runtime import Runtime
+from containers.launcher import Launcher
 
 POLL_SECONDS = 0.2
 # Beyond a job's own limit: for loading libraries on a slow file system.
@@ -44,7 +44,7 @@ class _Staged:
 
 
 def run_batch(
-    runtime: Runtime,
+    runtime: Launcher,
     recipe: Recipe,
     requests: Sequence[Request],
     limits: Limits,

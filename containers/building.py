@@ -12,9 +12,9 @@ from pathlib import Path
 import docker
 from docker.errors import APIError, ImageNotFound
 
-from circdem.errors import MachineryError
-from circdem.workflow.recipes import Recipe
-from containers.runtime import Progress
+from circdem.core.errors import MachineryError
+from circdem.methods.recipes import Recipe
+from containers.launcher import Progress
 
 IMAGE_PYTHON = "3.11"
 _WHEEL_ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}

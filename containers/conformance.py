@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from circdem.catalogue import Method, Tool
-from circdem.outcome import Outcome
-from circdem.study import Simulation, detected
-from circdem.workflow.limits import Limits
-from circdem.workflow.recipes import recipe_of
+from circdem.core.limits import Limits
+from circdem.core.outcome import Outcome
+from circdem.core.study import Simulation, detected
+from circdem.methods.catalogue import Method, Tool
+from circdem.methods.recipes import recipe_of
 from containers.batch import Request, run_batch
 from containers.contract import MatrixInput
-from containers.runtime import Runtime
+from containers.launcher import Launcher
 
 AWKWARD_NAMES = ["chr1:10|20", "a_b", "NA", "007", 'circ "x", y']
 SEED = 12345
@@ -65,7 +65,7 @@ def input_for(method: Method, counts: pd.DataFrame, samples: pd.DataFrame) -> Ma
 
 
 def check_methods(
-    runtime: Runtime, tool: Tool, methods: Iterable[Method], scratch: Path
+    runtime: Launcher, tool: Tool, methods: Iterable[Method], scratch: Path
 ) -> dict[str, list[Check]]:
     """The checks of each method by id, from one container. A method that does not finish gets only one."""
     matrix = synthetic_matrix()

@@ -1,7 +1,8 @@
 """Writing a container's input and reading its output, as docs/contract.md lays them down."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,20 +12,28 @@ import pyarrow as pa
 import pyarrow.csv
 from pydantic import BaseModel, ValidationError
 
-from circdem.catalogue import Method
-from circdem.outcome import RESULT_COLUMNS, Outcome, Status
-from circdem.workflow.limits import Limits
+from circdem.core.limits import Limits
+from circdem.core.outcome import OPTIONAL_COLUMNS, RESULT_COLUMNS, Outcome, Status
+from circdem.methods.catalogue import Method
 
 MAX_MESSAGE_LENGTH = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class MatrixInput:
-    """`samples` holds ``condition`` and only those optional columns that the method is to use."""
+    """What one job reads.
+
+    `samples` holds ``condition`` and only those optional columns that the method is to use. `design` and
+    `contrast` are those of a `Model`. `layers` has the tables that the method declares, each with a
+    column per sample: ``linear`` has the rows of `counts`, and ``genes`` a row per gene.
+    """
 
     counts: pd.DataFrame
     samples: pd.DataFrame
     weights: pd.DataFrame | None = None
+    design: pd.DataFrame | None = None
+    contrast: pd.DataFrame | None = None
+    layers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
 
 class _StatusFile(BaseModel):
@@ -45,11 +54,17 @@ def _neutral_names(prefix: str, number: int) -> pd.Index:
 
 def write_matrix(matrix: MatrixInput, folder: Path) -> None:
     folder.mkdir()
-    features, samples = _neutral_names("f", len(matrix.counts)), _neutral_names("s", len(matrix.samples))
+    samples = _neutral_names("s", len(matrix.samples))
     matrix.samples.set_axis(samples).to_csv(folder / "samples.csv", index_label="sample_id")
-    for name, table in (("counts", matrix.counts), ("weights", matrix.weights)):
+    if matrix.design is not None and matrix.contrast is not None:
+        matrix.design.set_axis(samples).to_csv(folder / "design.csv", index_label="sample_id")
+        matrix.contrast.to_csv(folder / "contrast.csv", index_label="coefficient")
+    for name, table in {"counts": matrix.counts, "weights": matrix.weights, **matrix.layers}.items():
         if table is not None:
-            columns = pa.table([pa.array(features), *table.to_numpy().T], names=["feature_id", *samples])
+            rows = _neutral_names("g" if name == "genes" else "f", len(table))
+            # An unknown count becomes an empty cell.
+            values = (pa.array(column, from_pandas=True) for column in table.to_numpy().T)
+            columns = pa.table([pa.array(rows), *values], names=["feature_id", *samples])
             pyarrow.csv.write_csv(columns, folder / f"{name}.csv")
 
 
@@ -78,24 +93,30 @@ def read_outcome(folder: Path, method: Method, feature_count: int, sample_count:
             if method.produces == "weights":
                 table = _read_table(folder / "weights.csv", features, list(samples))
             else:
-                table = _read_table(folder / "results.csv", features, RESULT_COLUMNS)
+                table = _read_table(folder / "results.csv", features, RESULT_COLUMNS, OPTIONAL_COLUMNS)
                 _check_results(table)
         except _BrokenContract as breach:
             status, table, message = Status.ERROR, None, str(breach)
     return Outcome(status, table, reported.cpu_seconds, reported.peak_memory_mb, message[:MAX_MESSAGE_LENGTH])
 
 
-def _read_table(path: Path, features: pd.Index, columns: list[str]) -> pd.DataFrame:
-    types = {"feature_id": pa.string()} | dict.fromkeys(columns, pa.float64())
+def _read_table(
+    path: Path, features: pd.Index, columns: list[str], optional: Sequence[str] = ()
+) -> pd.DataFrame:
+    types = {"feature_id": pa.string()} | dict.fromkeys([*columns, *optional], pa.float64())
     try:
         table = pyarrow.csv.read_csv(
             path,
             read_options=pyarrow.csv.ReadOptions(use_threads=False),
-            convert_options=pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
+            convert_options=pyarrow.csv.ConvertOptions(column_types=types),
         )
-    except (FileNotFoundError, pa.ArrowInvalid, pa.ArrowKeyError) as error:
+    except (FileNotFoundError, pa.ArrowInvalid) as error:
         cause = "it is missing" if isinstance(error, FileNotFoundError) else error.args[0]
         raise _BrokenContract(f"Cannot read the method's {path.name}: {cause}") from error
+    for column in ["feature_id", *columns]:
+        if table.column_names.count(column) != 1:
+            raise _BrokenContract(f"The method's {path.name} needs one column {column!r}.")
+    columns = [*columns, *(column for column in optional if table.column_names.count(column) == 1)]
     names = pd.Index(table["feature_id"].to_numpy(), dtype=object)
     positions = features.get_indexer(names)
     if (positions < 0).any():

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from circdem.errors import InputError, MachineryError
-from circdem.files import atomically
-from circdem.locations import cache_folder
-from circdem.workflow.image_lock import LOCK_FILE, ImageLock, LockedImage, read_image_lock, write_image_lock
-from circdem.workflow.keys import file_hash, key_of
-from circdem.workflow.recipes import Recipe
-from containers.runtime import Progress, Runtime
+from circdem.core.errors import InputError, MachineryError
+from circdem.core.files import atomically
+from circdem.core.keys import file_hash, key_of
+from circdem.core.locations import cache_folder
+from circdem.methods.image_lock import LOCK_FILE, ImageLock, LockedImage, read_image_lock, write_image_lock
+from circdem.methods.recipes import Recipe
+from containers.launcher import Launcher, Progress
 
 
-def check_export(runtime: Runtime, folder: Path) -> ImageLock:
+def check_export(runtime: Launcher, folder: Path) -> ImageLock:
     """The folder's lock so far. Refuses what is bound to fail, so that no build is waited for in vain."""
     if not runtime.builds:
         raise MachineryError(
@@ -33,7 +33,7 @@ def check_export(runtime: Runtime, folder: Path) -> ImageLock:
         raise InputError(f"{str(error).rstrip('.')}. Export into another folder.") from error
 
 
-def export_image(runtime: Runtime, recipe: Recipe, folder: Path) -> Path:
+def export_image(runtime: Launcher, recipe: Recipe, folder: Path) -> Path:
     """Add an image that the runtime has to the folder and its lock; return its archive."""
     with FileLock(cache_folder() / "locks" / f"{key_of(str(folder.resolve()))}.lock"):
         lock, image_id = check_export(runtime, folder), runtime.image_id(recipe)
@@ -69,7 +69,7 @@ def export_image(runtime: Runtime, recipe: Recipe, folder: Path) -> Path:
         return archive
 
 
-def import_images(runtime: Runtime, recipes: Sequence[Recipe], folder: Path, progress: Progress) -> None:
+def import_images(runtime: Launcher, recipes: Sequence[Recipe], folder: Path, progress: Progress) -> None:
     """Make the locked images present. Nothing is loaded unless every archive that is needed is sound."""
     lock = read_image_lock(folder / LOCK_FILE)
     missing = [recipe for recipe in recipes if lock.pinned_id(recipe) != runtime.image_id(recipe)]

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what tests/runtimes needs: Podman and Slurm with apt, Apptainer from conda-forge.
+# Installs what tests/containers needs: Podman and Slurm with apt, Apptainer from conda-forge.
 # The tests start their own services, in temporary folders.
 set -eu
 . "$(dirname "$0")/apt.sh"

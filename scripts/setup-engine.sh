@@ -6,7 +6,7 @@ python=${1:-.venv/bin/python}
 log=/var/log/circdem-dockerd.log
 
 engine_answers() {
-  "$python" -c 'import containers; containers.find_runtime()' 2>/dev/null
+  "$python" -c 'import containers; containers.find_launcher()' 2>/dev/null
 }
 
 wait_for_engine() {

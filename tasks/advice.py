@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.advice.findings import Findings
-from circdem.advice.plan import AdvicePlan
-from circdem.advice.race import Round, run_race
-from circdem.advice.record import advice_record, settings_record
-from circdem.advice.selection import Contender
+from circdem.commands.advice_findings import Findings
+from circdem.commands.advice_plan import AdvicePlan
+from circdem.commands.advice_record import advice_record, settings_record
+from circdem.core.files import write_csv, write_text
+from circdem.core.outcome import Outcome, Status
 from circdem.evaluation.results import NO_VALUES
-from circdem.files import write_csv, write_text
-from circdem.outcome import Outcome, Status
-from circdem.workflow.jobs import Job, Trial
-from circdem.workflow.output_folder import REPORT, OutputFolder
-from circdem.workflow.provenance import describe_run, final_key
-from circdem.workflow.store import Tables
+from circdem.selection.race import Round, run_race
+from circdem.selection.screening import Contender
+from circdem.store.jobs import Job, Trial
+from circdem.store.manifest import describe_run, final_key
+from circdem.store.output_folder import REPORT, OutputFolder
+from circdem.store.store import Tables
 from tasks.session import RunOptions, Session
 
 ADVICE, RESULTS, RUNS, PARAGRAPH = "advice.json", "results.csv", "runs.csv", "methods.txt"

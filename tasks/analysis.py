@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.analysis import Design, Prepared, choose_methods, prepare, results_table
-from circdem.catalogue import Method
-from circdem.files import write_csv
-from circdem.outcome import Outcome
-from circdem.workflow.configuration import Execution
-from circdem.workflow.jobs import JobMaker
-from circdem.workflow.matrices import RealMatrix
-from circdem.workflow.output_folder import REPORT, OutputFolder
-from circdem.workflow.provenance import describe_run, final_key
-from circdem.workflow.sources import Source
+from circdem.commands.configuration import Execution
+from circdem.commands.experiment import Design, Prepared, choose_methods, prepare, results_table
+from circdem.commands.sources import Source
+from circdem.core.files import write_csv
+from circdem.core.outcome import Outcome
+from circdem.methods.catalogue import Method
+from circdem.store.jobs import JobMaker
+from circdem.store.manifest import describe_run, final_key
+from circdem.store.matrices import RealMatrix
+from circdem.store.output_folder import REPORT, OutputFolder
 from tasks.session import RunOptions, Session
 
 

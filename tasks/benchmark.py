@@ -8,17 +8,17 @@ from typing import Any
 
 import luigi
 
-from circdem.errors import CircdemError, explain
+from circdem.commands.benchmark_plan import BenchmarkPlan, read_plan
+from circdem.core.errors import CircdemError, explain
+from circdem.core.files import write_csv
+from circdem.core.keys import key_of
+from circdem.core.locations import DEFAULT_CONFIG, DEFAULT_OUTDIR
 from circdem.evaluation import summarise
-from circdem.files import write_csv
-from circdem.locations import DEFAULT_CONFIG, DEFAULT_OUTDIR
-from circdem.workflow.benchmark_plan import BenchmarkPlan, read_plan
-from circdem.workflow.keys import key_of
-from circdem.workflow.output_folder import REPORT, OutputFolder
-from circdem.workflow.provenance import describe_run, final_key
+from circdem.execution.progress import Monitor
+from circdem.store.manifest import describe_run, final_key
+from circdem.store.output_folder import REPORT, OutputFolder
 from tasks.graph import JobGraph
 from tasks.luigi_setup import choose_scheduler
-from tasks.monitor import Monitor
 from tasks.scoring import Describe, description_key, gather_descriptions, gather_scores
 from tasks.session import RunOptions, Session
 from tasks.step import Step, Uncached
@@ -52,7 +52,7 @@ class WriteReport(Step):
         # Matplotlib is slow to import, and only this task draws.
         from circdem.report.benchmark import BenchmarkResults, write_benchmark_report
         from circdem.report.fidelity import fidelity_section
-        from circdem.report.sources import sources_section
+        from circdem.report.source_description import sources_section
 
         plan, folder, store = self.plan, self.workspace.folder, self.workspace.store
         self.show("Writing the report")

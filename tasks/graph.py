@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from circdem.workflow.batches import plan_batches
-from circdem.workflow.jobs import Job, Trial, runnable
-from circdem.workflow.keys import key_of
-from circdem.workflow.matrices import Cell
-from circdem.workflow.recipes import Recipe
+from circdem.core.keys import key_of
+from circdem.execution.batches import plan_batches
+from circdem.methods.recipes import Recipe
+from circdem.store.jobs import Job, Trial, runnable
+from circdem.store.matrices import Cell
 from tasks.running import ProvideImage, RunMethods, Simulate
 from tasks.scoring import Score
 from tasks.step import Step, Workspace

@@ -6,7 +6,7 @@ import os
 import luigi
 import requests
 
-from circdem.errors import CircdemError
+from circdem.core.errors import CircdemError
 
 # A job may use 4 GB, so more than this by default could exhaust a laptop or annoy a login node.
 MAX_DEFAULT_WORKERS = 4

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 
-from circdem.errors import MachineryError
+from circdem.core.errors import MachineryError
+from circdem.core.limits import Limits
+from circdem.execution.batches import Batch
+from circdem.methods.recipes import Recipe
 from circdem.simulators import SIMULATORS
-from circdem.workflow.batches import Batch
-from circdem.workflow.jobs import Job
-from circdem.workflow.limits import Limits
-from circdem.workflow.matrices import SimulatedMatrix
-from circdem.workflow.recipes import Recipe
-from circdem.workflow.store import Store
-from containers import Runtime
+from circdem.store.jobs import Job
+from circdem.store.matrices import SimulatedMatrix
+from circdem.store.store import Store
+from containers import Launcher
 from containers.batch import Request, run_batch
 from containers.contract import MatrixInput
 from tasks.step import Step
@@ -52,7 +52,11 @@ class Simulate(Step):
         simulator = SIMULATORS[cell.simulator](cell.source.study, cell.settings)
         for done, matrix in enumerate(missing, start=1):
             simulation = simulator.draw(cell.sizes, matrix.kind, matrix.rng("counts"))
-            self.workspace.store.write_tables("matrices", matrix.key, vars(simulation))
+            self.workspace.store.write_tables(
+                "matrices",
+                matrix.key,
+                {name: table for name, table in vars(simulation).items() if table is not None},
+            )
             self.show(f"{done} of {len(missing)} matrices", done / len(missing))
 
 
@@ -76,7 +80,7 @@ class RunMethods(Step):
 
 
 def settle(
-    batch: Batch, store: Store, runtime: Runtime, limits: Limits, heartbeat: Callable[[], None]
+    batch: Batch, store: Store, runtime: Launcher, limits: Limits, heartbeat: Callable[[], None]
 ) -> Iterator[int]:
     """Run and store the batch's unsettled jobs, yielding after each how many are left."""
     jobs = {
@@ -96,7 +100,7 @@ def settle(
                 yield len(jobs)
 
 
-def verified_image_id(job: Job, runtime: Runtime) -> str:
+def verified_image_id(job: Job, runtime: Launcher) -> str:
     found = runtime.image_id(job.recipe)
     if found is None:
         raise MachineryError(

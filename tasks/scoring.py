@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from circdem.description.fidelity import FIDELITY_VERSION, measure_fidelity
-from circdem.description.source import DESCRIPTION_VERSION, describe_source
+from circdem.commands.sources import Source
+from circdem.core.keys import key_of
 from circdem.evaluation import SCORER_VERSION, score_matrix, score_runs
-from circdem.workflow.jobs import Trial
-from circdem.workflow.keys import key_of
-from circdem.workflow.sources import Source
-from circdem.workflow.store import Store, Tables
+from circdem.qc.fidelity import FIDELITY_VERSION, measure_fidelity
+from circdem.qc.source import DESCRIPTION_VERSION, describe_source
+from circdem.store.jobs import Trial
+from circdem.store.store import Store, Tables
 from tasks.step import Step
 
 

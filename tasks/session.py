@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 import luigi
 
-from circdem.errors import MachineryError
-from circdem.outcome import Outcome
-from circdem.workflow.configuration import Execution
-from circdem.workflow.jobs import Job, Trial, runnable
-from circdem.workflow.matrices import RealMatrix
-from circdem.workflow.output_folder import OutputFolder
-from circdem.workflow.store import Tables
-from containers import find_runtime
+from circdem.commands.configuration import Execution
+from circdem.core.errors import MachineryError
+from circdem.core.outcome import Outcome
+from circdem.execution.progress import Monitor, Tally
+from circdem.execution.slurm import Cluster
+from circdem.store.jobs import Job, Trial, runnable
+from circdem.store.matrices import RealMatrix
+from circdem.store.output_folder import OutputFolder
+from circdem.store.store import Tables
+from containers import find_launcher
 from tasks.graph import JobGraph
 from tasks.luigi_setup import choose_scheduler, default_workers
-from tasks.monitor import Monitor, Tally
 from tasks.running import verified_image_id
 from tasks.scoring import gather_scores
-from tasks.slurm import Cluster
 from tasks.step import Workspace
 
 
@@ -40,7 +40,7 @@ class Session:
         self, folder: OutputFolder, outputs: Iterable[str], execution: Execution, options: RunOptions
     ) -> None:
         folder.check(outputs)
-        self.workspace = Workspace(folder, find_runtime(execution.runtime), execution)
+        self.workspace = Workspace(folder, find_launcher(execution.runtime), execution)
         self.options = options
         self._retried: set[str] = set()
         self.say(f"Containers: {self.workspace.runtime.describe()}")

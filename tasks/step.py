@@ -11,12 +11,12 @@ from typing import Any
 import luigi
 from threadpoolctl import threadpool_limits
 
-from circdem.errors import CircdemError, MachineryError, explain
-from circdem.workflow.configuration import Execution
-from circdem.workflow.output_folder import OutputFolder
-from circdem.workflow.store import Store
-from containers import Runtime
-from tasks.monitor import Channel
+from circdem.commands.configuration import Execution
+from circdem.core.errors import CircdemError, MachineryError, explain
+from circdem.execution.progress import Channel
+from circdem.store.output_folder import OutputFolder
+from circdem.store.store import Store
+from containers import Launcher
 
 STATUS_EVERY_SECONDS = 1.0
 
@@ -26,7 +26,7 @@ class Workspace:
     """Where and how a run's tasks work."""
 
     folder: OutputFolder
-    runtime: Runtime
+    runtime: Launcher
     execution: Execution
     channel: Channel = field(default_factory=Channel)
 

@@ -12,6 +12,6 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture(scope="session")
 def runtime():
-    from containers import find_runtime
+    from containers import find_launcher
 
-    return find_runtime()
+    return find_launcher()

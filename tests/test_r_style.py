@@ -3,7 +3,7 @@ import shutil
 import docker
 import pytest
 
-from circdem.workflow.recipes import Recipe, base_recipe
+from circdem.methods.recipes import Recipe, base_recipe
 from tests.support.shared import REPOSITORY
 
 

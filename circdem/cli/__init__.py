@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from circdem.cli import advise, analyse, benchmark, convert, doctor, images, methods
-from circdem.errors import CircdemError, explain
+from circdem.core.errors import CircdemError, explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(benchmark.benchmark)

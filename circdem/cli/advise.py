@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from circdem.cli import options as shared
-from circdem.names import as_names
+from circdem.core.names import as_names
 
 
 def advise(
@@ -37,12 +37,12 @@ def advise(
     slurm_memory: shared.SlurmMemory = None,
 ) -> None:
     """Find the method to trust for your counts by simulating from them, then run it."""
-    from circdem.advice.plan import plan_advice
-    from circdem.advice.wording import summary
-    from circdem.analysis import Design
-    from circdem.workflow.configuration import Execution
-    from circdem.workflow.estimates import estimate
-    from circdem.workflow.output_folder import REPORT
+    from circdem.commands.advice_plan import plan_advice
+    from circdem.commands.advice_wording import summary
+    from circdem.commands.configuration import Execution
+    from circdem.commands.experiment import Design
+    from circdem.execution.estimates import estimate
+    from circdem.store.output_folder import REPORT
     from tasks.advice import RESULTS, advice_folder, run_advice
     from tasks.session import RunOptions
 

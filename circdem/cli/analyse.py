@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from circdem.cli import options as shared
-from circdem.names import as_names
+from circdem.core.names import as_names
 
 
 def analyse(
@@ -29,10 +29,10 @@ def analyse(
     retry_failed: shared.RetryFailed = False,
 ) -> None:
     """Run methods on your own counts, and write a table for each."""
-    from circdem.analysis import Design, called
+    from circdem.commands.configuration import Execution
+    from circdem.commands.experiment import Design, called
     from circdem.evaluation import MAIN_ALPHA
-    from circdem.workflow.configuration import Execution
-    from circdem.workflow.output_folder import REPORT
+    from circdem.store.output_folder import REPORT
     from tasks.analysis import run_analysis
     from tasks.session import RunOptions
 

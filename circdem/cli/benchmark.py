@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from circdem.cli import options as shared
-from circdem.locations import DEFAULT_CONFIG, DEFAULT_OUTDIR
+from circdem.core.locations import DEFAULT_CONFIG, DEFAULT_OUTDIR
 
 
 def benchmark(
@@ -30,8 +30,8 @@ def benchmark(
     slurm_memory: shared.SlurmMemory = None,
 ) -> None:
     """Simulate from real counts, run the methods, and score them."""
-    from circdem.workflow.benchmark_plan import read_plan
-    from circdem.workflow.estimates import estimate
+    from circdem.commands.benchmark_plan import read_plan
+    from circdem.execution.estimates import estimate
     from tasks.benchmark import benchmark_folder, run_benchmark
     from tasks.session import RunOptions
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from circdem.cli import options as shared
-from circdem.errors import InputError
+from circdem.core.errors import InputError
 
 _CONVERTED_START = b"feature_id,"
 
@@ -18,7 +18,7 @@ def convert(
     file_format: shared.Format = None,
 ) -> None:
     """Write the count matrix as circdem reads it, unfiltered."""
-    from circdem.files import write_csv
+    from circdem.core.files import write_csv
     from circdem.inputs import input_files, read_matrix
 
     if output.suffix.lower() in (".xlsx", ".xls", ".tsv"):

@@ -11,11 +11,11 @@ import typer
 
 from circdem.cli import options as shared
 from circdem.cli.images import recipes_for
-from circdem.errors import CircdemError, explain
-from circdem.locations import cache_folder
+from circdem.core.errors import CircdemError, explain
+from circdem.core.locations import cache_folder
 
 if TYPE_CHECKING:
-    from containers import Runtime
+    from containers import Launcher
 
 COMFORTABLE_DISK_GB = 5
 OK, NOTE, MISSING = "ok", "note", "MISSING"
@@ -32,17 +32,17 @@ def doctor(runtime: shared.RuntimeChoice = None) -> None:
 
 
 def _containers(name: str) -> Iterator[Finding]:
-    from containers import find_runtime
+    from containers import find_launcher
 
     try:
-        runtime = find_runtime(name)
+        runtime = find_launcher(name)
         yield OK, f"Containers: {runtime.describe()}"
         yield from _images(runtime)
     except CircdemError as error:
         yield MISSING, str(error)
 
 
-def _images(runtime: "Runtime") -> Iterator[Finding]:
+def _images(runtime: "Launcher") -> Iterator[Finding]:
     recipes = recipes_for(None, None)
     absent = [recipe.name for recipe in recipes if not runtime.image_id(recipe)]
     if not absent:

@@ -8,15 +8,15 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
-from circdem.catalogue import load_catalogue
 from circdem.cli import options as shared
-from circdem.errors import InputError
-from circdem.names import as_names
-from circdem.workflow.image_lock import LOCK_FILE, read_image_lock
-from circdem.workflow.recipes import Recipe, recipe_of
+from circdem.core.errors import InputError
+from circdem.core.names import as_names
+from circdem.methods.catalogue import load_catalogue
+from circdem.methods.image_lock import LOCK_FILE, read_image_lock
+from circdem.methods.recipes import Recipe, recipe_of
 
 if TYPE_CHECKING:
-    from containers import Runtime
+    from containers import Launcher
 
 app = typer.Typer()
 
@@ -36,7 +36,7 @@ def recipes_for(names: list[str] | None, tools: list[Path] | None) -> list[Recip
     return [recipe_of(tool) for tool in dict.fromkeys(chosen)]
 
 
-def provide_with_progress(runtime: "Runtime", recipe: Recipe) -> None:
+def provide_with_progress(runtime: "Launcher", recipe: Recipe) -> None:
     if runtime.image_id(recipe):
         return
     console = Console(stderr=True, markup=False, highlight=False)
@@ -58,9 +58,9 @@ def list_images(
     names: Names = None, tools: shared.Tools = None, runtime: shared.RuntimeChoice = None
 ) -> None:
     """Show each tool's image, and whether it is present."""
-    from containers import find_runtime
+    from containers import find_launcher
 
-    recipes, engine = recipes_for(names, tools), find_runtime(runtime or "auto")
+    recipes, engine = recipes_for(names, tools), find_launcher(runtime or "auto")
     print(f"Containers: {engine.describe()}")
     width = max(len(recipe.reference) for recipe in recipes) + 2
     for recipe in recipes:
@@ -71,9 +71,9 @@ def list_images(
 @app.command()
 def build(names: Names = None, tools: shared.Tools = None, runtime: shared.RuntimeChoice = None) -> None:
     """Build images now, instead of on first use."""
-    from containers import find_runtime
+    from containers import find_launcher
 
-    recipes, engine = recipes_for(names, tools), find_runtime(runtime or "auto")
+    recipes, engine = recipes_for(names, tools), find_launcher(runtime or "auto")
     for recipe in recipes:
         provide_with_progress(engine, recipe)
         print(f"{recipe.name}: {recipe.reference}")
@@ -84,10 +84,10 @@ def export_images(
     folder: Folder, names: Names = None, tools: shared.Tools = None, runtime: shared.RuntimeChoice = None
 ) -> None:
     """Write images as archives, with a lock file of their hashes. Builds those that are missing."""
-    from containers import find_runtime
+    from containers import find_launcher
     from containers.transfer import check_export, export_image
 
-    recipes, engine = recipes_for(names, tools), find_runtime(runtime or "auto")
+    recipes, engine = recipes_for(names, tools), find_launcher(runtime or "auto")
     check_export(engine, folder)
     print(f"Containers: {engine.describe()}")
     for recipe in recipes:
@@ -101,11 +101,11 @@ def import_images(
     folder: Folder, names: Names = None, tools: shared.Tools = None, runtime: shared.RuntimeChoice = None
 ) -> None:
     """Check exported images and load them, or convert them for Apptainer. Needs no network."""
-    from containers import find_runtime, transfer
+    from containers import find_launcher, transfer
 
     lock = read_image_lock(folder / LOCK_FILE)
     recipes = recipes_for(names, tools) if names else _locked_recipes(list(lock.images), tools)
-    engine = find_runtime(runtime or "auto")
+    engine = find_launcher(runtime or "auto")
     print(f"Containers: {engine.describe()}")
     transfer.import_images(engine, recipes, folder, lambda message: print(message, file=sys.stderr))
     for recipe in recipes:

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from circdem.catalogue import Catalogue, Method, load_catalogue
 from circdem.cli import options as shared
-from circdem.names import as_names
+from circdem.core.names import as_names
+from circdem.methods.catalogue import Catalogue, Method, load_catalogue
 
 app = typer.Typer()
 
@@ -74,13 +74,13 @@ def check(
 ) -> None:
     """Run the contract test on methods, in their containers."""
     from circdem.cli.images import provide_with_progress
-    from circdem.workflow.recipes import recipe_of
-    from containers import find_runtime
+    from circdem.methods.recipes import recipe_of
+    from containers import find_launcher
     from containers.conformance import check_methods
 
     catalogue = load_catalogue([*context.obj, *(tools or [])])
     chosen = catalogue.select(name for listed in ids for name in as_names(listed))
-    engine, passed = find_runtime(runtime or "auto"), True
+    engine, passed = find_launcher(runtime or "auto"), True
     for tool in dict.fromkeys(map(catalogue.tool_of, chosen)):
         provide_with_progress(engine, recipe_of(tool))
         own = [method for method in chosen if catalogue.tool_of(method) is tool]

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from circdem.names import as_names
+from circdem.core.names import as_names
 
 if TYPE_CHECKING:
-    from circdem.workflow.sources import Source
+    from circdem.commands.sources import Source
 
 _INPUT, _DESIGN, _RUNNING, _SLURM = "Input", "Design", "Running", "Slurm"
 
@@ -103,8 +103,8 @@ def slurm_overrides(
 def read_source(
     counts: Path | None, samples: Path, reference: str | None, compare: str | None, file_format: str | None
 ) -> "Source":
+    from circdem.commands.sources import Source, hash_files
     from circdem.inputs import input_files, read_study
-    from circdem.workflow.sources import Source, hash_files
 
     groups = as_names(compare) or None
     study = read_study(counts, samples, reference=reference, compare=groups, file_format=file_format)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from circdem.core.outcome import Outcome
+from circdem.core.study import Kind, Simulation
 from circdem.evaluation.histograms import histogram_table
 from circdem.evaluation.metrics import ALPHAS, MAIN_ALPHA, benjamini_hochberg, runs_table
 from circdem.evaluation.recall import pool_recall, recall_table
@@ -11,8 +13,6 @@ from circdem.evaluation.results import Results
 from circdem.evaluation.signal_to_noise import signal_to_noise_table
 from circdem.evaluation.similarity import pairs_table
 from circdem.evaluation.summary import summarise
-from circdem.outcome import Outcome
-from circdem.study import Kind, Simulation
 
 __all__ = [
     "ALPHAS",

@@ -5,10 +5,10 @@ from itertools import combinations
 
 import pandas as pd
 
+from circdem.core.outcome import Status
 from circdem.evaluation.metrics import MAIN_ALPHA
 from circdem.evaluation.summary import CELL
 from circdem.evaluation.verdicts import HOLDING
-from circdem.outcome import Status
 
 MATRIX = [*CELL, "kind", "replicate"]
 

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from circdem.outcome import Outcome, Status
-from circdem.study import Kind, Simulation
+from circdem.core.outcome import Outcome, Status
+from circdem.core.study import Kind, Simulation
 
 NO_VALUES = "The method returned neither a p-value nor an adjusted p-value for any feature."
 

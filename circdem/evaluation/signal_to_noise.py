@@ -5,7 +5,7 @@ import pandas as pd
 
 from circdem.evaluation.metrics import MAIN_ALPHA
 from circdem.evaluation.results import Results, ratio
-from circdem.normalisation import tmm_factors
+from circdem.stats.tmm import tmm_factors
 
 CHARACTERISTICS = ("zero_fraction", "mean", "variance", "cv")
 MIN_ERRORS = 5

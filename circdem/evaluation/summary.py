@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from circdem.outcome import Status
+from circdem.core.outcome import Status
 
 CELL = ["source", "simulator", "samples_per_group"]
 FAILURES = [str(status) for status in Status if status.failed]

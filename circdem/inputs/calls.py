@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from circdem.errors import InputError
+from circdem.core.errors import InputError
 from circdem.inputs.blocks import Column, Irregular
 from circdem.inputs.cells import CountValues, NotACount
 from circdem.inputs.coordinates import BadRow, Junction, junctions
-from circdem.inputs.sources import Row
+from circdem.inputs.opening import Row
 from circdem.inputs.tables import Table
 
 _ROWS_AT_A_TIME = 2_000

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from circdem.errors import InputError
+from circdem.core.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.blocks import Column
 from circdem.inputs.cells import as_number, find_column, header_key, may_be_thousands, quoted

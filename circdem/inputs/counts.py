@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from circdem.errors import InputError
+from circdem.core.errors import InputError
 from circdem.inputs.cells import counted, listed
 
 _CELLS_AT_A_TIME = 1_000_000
@@ -15,7 +15,7 @@ _CELLS_AT_A_TIME = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class CountMatrix:
-    """Counts without groups. The attributes are as in `circdem.study.Study`."""
+    """Counts without groups. The attributes are as in `circdem.core.study.Study`."""
 
     counts: pd.DataFrame
     annotations: pd.DataFrame

@@ -7,11 +7,11 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from circdem.errors import InputError, did_you_mean
+from circdem.core.errors import InputError, did_you_mean
+from circdem.core.study import Study
 from circdem.inputs.cells import as_number, header_key, is_missing, listed, may_be_thousands, quoted
 from circdem.inputs.groups import merge_letter_case
 from circdem.inputs.sheets import SPELLINGS, as_library_size
-from circdem.study import Study
 
 
 def with_design(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from circdem.errors import InputError
+from circdem.core.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.calls import Calls, Field, Fields, read_calls
 from circdem.inputs.cells import as_number, find_column, header_key, listed

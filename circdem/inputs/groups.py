@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from circdem.errors import InputError, did_you_mean
+from circdem.core.errors import InputError, did_you_mean
 from circdem.inputs.cells import composed, counted, listed, quoted
 from circdem.inputs.sheets import Sheet
 

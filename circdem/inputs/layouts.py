@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from circdem.errors import InputError
+from circdem.core.errors import InputError
 from circdem.inputs.cells import as_number, counted, find_column, header_key, listed
 from circdem.inputs.coordinates import CHROMOSOME, coordinate_columns
 from circdem.inputs.names import loose_name, loose_names, match_samples

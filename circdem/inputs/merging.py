@@ -11,7 +11,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from circdem.errors import InputError
+from circdem.core.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.calls import Calls, Field, read_calls
 from circdem.inputs.cells import counted, find_column, listed, quoted

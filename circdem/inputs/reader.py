@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.errors import InputError, did_you_mean
+from circdem.core.errors import InputError, did_you_mean
+from circdem.core.study import Study
 from circdem.inputs import limits
 from circdem.inputs.cells import quoted
 from circdem.inputs.coordinates import dcc_coordinates_path
@@ -16,10 +17,9 @@ from circdem.inputs.groups import choose_groups
 from circdem.inputs.layouts import header_score
 from circdem.inputs.matrices import read_wide
 from circdem.inputs.merging import long_columns, merge_files, read_long
+from circdem.inputs.opening import require_file
 from circdem.inputs.sheets import Sheet, as_library_size, read_sheet, sample_files
-from circdem.inputs.sources import require_file
 from circdem.inputs.tables import open_table
-from circdem.study import Study
 
 _PER_SAMPLE_ONLY = ("ciri2", "circexplorer2", "find_circ", "circrna_finder")
 

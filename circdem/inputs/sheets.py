@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.errors import InputError
+from circdem.core.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.cells import as_number, header_key, listed, may_be_thousands, quoted
 from circdem.inputs.tables import Table, open_table

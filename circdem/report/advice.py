@@ -9,12 +9,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from circdem.advice import wording
-from circdem.advice.decision import HIGHEST_BOUND, RISK
-from circdem.advice.evidence import HIGHEST_ESTIMATE
-from circdem.advice.findings import Findings, mean_size
-from circdem.advice.race import FINAL_REPLICATES, SIMULATORS
+from circdem.commands import advice_wording as wording
+from circdem.commands.advice_findings import Findings, mean_size
 from circdem.evaluation import MAIN_ALPHA
+from circdem.evaluation.evidence import HIGHEST_ESTIMATE
 from circdem.evaluation.recall import bin_label
 from circdem.evaluation.summary import FAILURES
 from circdem.evaluation.verdicts import TOLERATED_FDR
@@ -23,6 +21,8 @@ from circdem.report.analysis import method_section
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
 from circdem.report.power import MIN_FEATURES_IN_BIN
 from circdem.report.record import provenance_section
+from circdem.selection.decision import HIGHEST_BOUND, RISK
+from circdem.selection.race import FINAL_REPLICATES, SIMULATORS
 
 _LOOKS: dict[str, dict[str, Any]] = {
     name: {"color": colour, "marker": marker, "label": name}

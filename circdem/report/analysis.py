@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import LogLocator
 
-from circdem.analysis import Prepared, called, results_table
-from circdem.catalogue import Method
+from circdem.commands.experiment import Prepared, called, results_table
+from circdem.core.outcome import Outcome
 from circdem.evaluation import MAIN_ALPHA
-from circdem.outcome import Outcome
+from circdem.methods.catalogue import Method
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
 from circdem.report.style import BLUE, GREY, VERMILION
 

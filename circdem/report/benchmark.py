@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from circdem.catalogue import Method
+from circdem.methods.catalogue import Method
 from circdem.report.answer import answer_section, overview_section
 from circdem.report.blocks import Section
 from circdem.report.comparison import ranks_section, similarity_section

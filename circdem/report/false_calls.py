@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection, PolyCollection
 
+from circdem.core.study import Kind
 from circdem.evaluation import ALPHAS, MAIN_ALPHA
 from circdem.evaluation.histograms import BINS, UPPER_EDGES, mean_histograms, published_histograms
 from circdem.evaluation.signal_to_noise import CHARACTERISTICS, MIN_ERRORS
@@ -15,7 +16,6 @@ from circdem.report import style
 from circdem.report.blocks import Block, Figure, Section, Table
 from circdem.report.rows import MethodRows, error_axis, legend_key, reference_line, share_axis
 from circdem.report.scores import Scores, View
-from circdem.study import Kind
 
 BOXES = (
     "The thin line spans the replicates, the box their middle half; the black tick is the median and the "

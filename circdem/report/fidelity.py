@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from circdem.description.fidelity import CHARACTERISTICS
+from circdem.qc.fidelity import CHARACTERISTICS
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
 from circdem.report.style import MARKERS, PALETTE, WIDTH_INCHES
 

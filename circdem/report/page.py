@@ -11,7 +11,7 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from circdem.files import write_csv, write_text
+from circdem.core.files import write_csv, write_text
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
 from circdem.report.style import figure_style, write_log_ticks_plainly
 

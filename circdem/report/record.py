@@ -9,8 +9,8 @@ import matplotlib.figure
 import pandas as pd
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
+from circdem.core.outcome import Status
 from circdem.evaluation.summary import CELL, FAILURES
-from circdem.outcome import Status
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
 from circdem.report.false_calls import BOXES
 from circdem.report.rows import MethodRows

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from circdem.catalogue import Method
 from circdem.evaluation import MAIN_ALPHA, summarise
 from circdem.evaluation.verdicts import HOLDING, Verdict, judge, overall_verdict
+from circdem.methods.catalogue import Method
 
 _NEED_PVALUES = ["fpr", "fpr_published", "fdp_bh", "tpr_bh"]
 MARKS = {

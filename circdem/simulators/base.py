@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from circdem.errors import InputError
+from circdem.core.errors import InputError
+from circdem.core.study import MIN_DETECTIONS, GroupSizes, Kind, Simulation, Study, detected
 from circdem.simulators.settings import SimulationSettings
-from circdem.study import MIN_DETECTIONS, GroupSizes, Kind, Simulation, Study, detected
 
 MIN_FEATURES = 10
 MIN_GROUP_SIZE = 2

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from circdem.normalisation import tmm_factors
+from circdem.core.study import GroupSizes
 from circdem.simulators.base import Replicate, Simulator, draw_depth_donors, group_layout
 from circdem.simulators.dispersion import dispersion_grid, fit_prior, profile_log_likelihood
 from circdem.simulators.spike_in import draw_log2fc
-from circdem.study import GroupSizes
+from circdem.stats.tmm import tmm_factors
 
 
 class NegativeBinomial(Simulator):

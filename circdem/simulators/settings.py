@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from circdem.declarations import Declared
+from circdem.core.declarations import Declared
 
 MAX_LOG2FC = 20
 

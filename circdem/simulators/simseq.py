@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from circdem.errors import InputError
-from circdem.normalisation import tmm_factors
+from circdem.core.errors import InputError
+from circdem.core.study import GroupSizes, Study
 from circdem.simulators.base import Replicate, Simulator, group_layout
 from circdem.simulators.chunks import row_chunks
 from circdem.simulators.local_fdr import local_fdr
-from circdem.study import GroupSizes, Study
+from circdem.stats.tmm import tmm_factors
 
 
 class SimSeq(Simulator):

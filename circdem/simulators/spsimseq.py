@@ -5,13 +5,13 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from circdem.errors import InputError
-from circdem.normalisation import tmm_factors
+from circdem.core.errors import InputError
+from circdem.core.study import MIN_DETECTIONS, GroupSizes
 from circdem.simulators.base import Replicate, Simulator, draw_depth_donors, group_layout
 from circdem.simulators.candidates import screen_features
 from circdem.simulators.correlation import correlation_loadings
 from circdem.simulators.densities import fit_densities
-from circdem.study import MIN_DETECTIONS, GroupSizes
+from circdem.stats.tmm import tmm_factors
 
 
 class SPsimSeq(Simulator):

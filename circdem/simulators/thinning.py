@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from circdem.core.study import GroupSizes, Study
 from circdem.simulators.base import Replicate, Simulator, group_layout
 from circdem.simulators.spike_in import draw_log2fc
-from circdem.study import GroupSizes, Study
 
 
 class Thinning(Simulator):

@@ -12,9 +12,9 @@ import docker
 import pandas as pd
 import pytest
 
-from circdem.catalogue import read_tools
-from circdem.workflow.recipes import recipe_of
-from containers.docker_runtime import FOLDER_LABEL
+from circdem.methods.catalogue import read_tools
+from circdem.methods.recipes import recipe_of
+from containers.docker_launcher import FOLDER_LABEL
 from tests.support.commands import (
     FAULTY_TOOL,
     assert_one_error,

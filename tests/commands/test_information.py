@@ -2,8 +2,8 @@
 
 import pytest
 
-from circdem.catalogue import load_catalogue
-from circdem.workflow.recipes import recipe_of
+from circdem.methods.catalogue import load_catalogue
+from circdem.methods.recipes import recipe_of
 from tests.support.commands import run, succeed
 
 

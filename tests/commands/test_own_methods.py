@@ -6,8 +6,8 @@ import shlex
 import pandas as pd
 import pytest
 
-from circdem.catalogue import read_tools
-from circdem.workflow.recipes import recipe_of
+from circdem.methods.catalogue import read_tools
+from circdem.methods.recipes import recipe_of
 from tests.support.commands import FAULTY_TOOL, run, succeed, write_config, write_small_study
 from tests.support.scoring import scores_of
 from tests.support.shared import REPOSITORY

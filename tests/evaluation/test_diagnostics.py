@@ -16,7 +16,7 @@ from circdem.evaluation.histograms import BINS, mean_histograms, published_histo
 from circdem.evaluation.recall import bin_label
 from circdem.evaluation.signal_to_noise import characteristics, signal_to_noise
 from circdem.evaluation.similarity import concordance_area, jaccard
-from circdem.normalisation import tmm_factors
+from circdem.stats.tmm import tmm_factors
 from tests.support.outcomes import FAILED, NOT_APPLICABLE, outcome, simulation
 
 

@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import f1_score, precision_score, recall_score
 from statsmodels.stats.multitest import multipletests
 
+from circdem.core.outcome import Outcome, Status
 from circdem.evaluation import ALPHAS, benjamini_hochberg, score_matrix, score_runs
 from circdem.evaluation.metrics import auprc
-from circdem.outcome import Outcome, Status
 from tests.support.outcomes import FAILED, NOT_APPLICABLE, outcome, simulation
 from tests.support.shared import shared_path
 

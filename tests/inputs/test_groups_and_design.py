@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from circdem.errors import InputError
+from circdem.core.errors import InputError
 from circdem.inputs import read_study, study_from_frames, with_design
 
 NAMES = [f"s{number}" for number in range(1, 7)]

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from containers import find_runtime
+from containers import find_launcher
 from containers.contract import MatrixInput
 from tests.methods.declared import CATALOGUE, methods_of
 from tests.support.containers import run_in_one_container
@@ -123,4 +123,4 @@ def print_table(runtime):
 
 
 if __name__ == "__main__":
-    print_table(find_runtime())
+    print_table(find_launcher())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from circdem.catalogue import load_catalogue
+from circdem.methods.catalogue import load_catalogue
 
 CATALOGUE = load_catalogue()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from circdem.catalogue import read_tools
+from circdem.methods.catalogue import read_tools
 from containers.conformance import check_methods
 from tests.methods.declared import CATALOGUE, cases, methods_of
 from tests.support.shared import REPOSITORY

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from circdem.outcome import Status
-from circdem.workflow.limits import Limits
+from circdem.core.limits import Limits
+from circdem.core.outcome import Status
 from containers.conformance import input_for, synthetic_matrix
 from tests.methods.declared import CATALOGUE, cases, methods_of
 from tests.support.containers import run_in_one_container

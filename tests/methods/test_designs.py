@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from circdem.outcome import RESULT_COLUMNS
-from circdem.workflow.recipes import recipe_of
+from circdem.core.outcome import RESULT_COLUMNS
+from circdem.methods.recipes import recipe_of
 from containers.conformance import synthetic_matrix
 from containers.contract import MatrixInput
 from tests.methods.declared import CATALOGUE, cases, methods_of

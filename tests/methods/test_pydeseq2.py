@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from circdem.outcome import Status
+from circdem.core.outcome import Status
 from containers.contract import MatrixInput
 from tests.methods.declared import CATALOGUE
 from tests.support.containers import run_in_one_container

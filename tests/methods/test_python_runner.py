@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from circdem.catalogue import read_tools
-from circdem.outcome import Status
-from circdem.workflow.limits import Limits
+from circdem.core.limits import Limits
+from circdem.core.outcome import Status
+from circdem.methods.catalogue import read_tools
 from containers.contract import MatrixInput
 from tests.support.containers import PUBLISHED_SEED, run_in_one_container
 from tests.support.shared import REPOSITORY

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from circdem.catalogue import Method
+from circdem.methods.catalogue import Method
 from circdem.report.answer import answer
 from circdem.report.benchmark import BenchmarkResults, benchmark_sections, write_benchmark_report
 from circdem.report.blocks import Figure, Paragraph, Section, Table

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from circdem.study import Study
+from circdem.core.study import Study
 from tests.support.shared import shared_path
 
 

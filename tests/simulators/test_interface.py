@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from circdem.declarations import validate
-from circdem.errors import InputError
+from circdem.core.declarations import validate
+from circdem.core.errors import InputError
+from circdem.core.study import Study
 from circdem.simulators import SIMULATORS, SimulationSettings, chunks
-from circdem.study import Study
 from tests.simulators.sources import made_up_source, real_positions, study_of
 
 pytestmark = pytest.mark.filterwarnings("error")

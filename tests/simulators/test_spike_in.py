@@ -5,8 +5,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from circdem.core.study import detected
 from circdem.simulators import SIMULATORS, SimulationSettings
-from circdem.study import detected
 from tests.simulators.sources import made_up_source, real_positions, study_of
 from tests.support.shared import shared_study
 

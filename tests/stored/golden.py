@@ -4,8 +4,8 @@ import hashlib
 import json
 from pathlib import Path
 
+from circdem.commands.benchmark_plan import read_plan
 from circdem.simulators import SIMULATORS
-from circdem.workflow.benchmark_plan import read_plan
 
 FOLDER = Path(__file__).parent
 

@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from circdem.workflow.limits import Limits
-from circdem.workflow.recipes import recipe_of
+from circdem.core.limits import Limits
+from circdem.methods.recipes import recipe_of
 from containers.batch import Request, run_batch
 
 PUBLISHED_SEED = 12345

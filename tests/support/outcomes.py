@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from circdem.core.outcome import Outcome, Status
+from circdem.core.study import Simulation
 from circdem.evaluation import score_matrix
-from circdem.outcome import Outcome, Status
-from circdem.study import Simulation
 
 FAILED = Outcome(Status.ERROR, message="boom", cpu_seconds=9)
 NOT_APPLICABLE = Outcome(Status.NOT_APPLICABLE, message="needs library sizes")

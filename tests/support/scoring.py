@@ -1,6 +1,6 @@
 """A benchmark's scores without its report, which is most of the cost of a small run."""
 
-from circdem.workflow.benchmark_plan import read_plan
+from circdem.commands.benchmark_plan import read_plan
 from tasks.benchmark import benchmark_folder
 from tasks.session import RunOptions, Session
 from tests.support.commands import without_usage

@@ -1,4 +1,4 @@
-"""Works through /in/jobs.csv as docs/contract.md describes. Libraries load once, with the adapter."""
+"""Works through jobs.csv as the container contract lays down. Libraries load once, with the adapter."""
 
 import csv
 import importlib
@@ -20,17 +20,16 @@ from adapter_support import NotApplicable
 
 POLL_SECONDS = 0.1
 Outcome = dict[str, Any]
-Input = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame | None]
+Input = dict[str, pd.DataFrame]
+# The host launcher sets these variables; an image has the defaults.
+TOOL = os.environ.get("CIRCDEM_TOOL", "/opt/circdem/tool")
+IN, OUT = Path(os.environ.get("CIRCDEM_IN", "/in")), Path(os.environ.get("CIRCDEM_OUT", "/out"))
 
 
 @lru_cache(maxsize=1)
 def read_input(folder: Path) -> Input:
-    weights = folder / "weights.csv"
-    return (
-        pd.read_csv(folder / "counts.csv", index_col="feature_id"),
-        pd.read_csv(folder / "samples.csv", index_col="sample_id"),
-        pd.read_csv(weights, index_col="feature_id") if weights.exists() else None,
-    )
+    """Return every table of a matrix's folder, by its file's name."""
+    return {path.stem: pd.read_csv(path, index_col=0) for path in folder.glob("*.csv")}
 
 
 def usage_of(pid: int) -> dict[str, float]:
@@ -47,8 +46,9 @@ def usage_of(pid: int) -> dict[str, float]:
 def call_adapter(run_method: Callable[..., pd.DataFrame], job: dict[str, str], given: Input) -> pd.DataFrame:
     random.seed(int(job["seed"]))
     np.random.seed(int(job["seed"]))
-    counts, samples, weights = given
-    table = run_method(counts, samples, json.loads(job["parameters"]), weights)
+    named = dict(given)
+    counts, samples, weights = named.pop("counts"), named.pop("samples"), named.pop("weights", None)
+    table = run_method(counts, samples, json.loads(job["parameters"]), weights, **named)
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"run_method must return a DataFrame, not {type(table).__name__}.")
     return table.astype(float)
@@ -107,14 +107,14 @@ def write_outcome(outcome: Outcome, sample_ids: pd.Index, folder: Path) -> None:
 
 
 def main() -> None:
-    sys.path.insert(0, "/opt/circdem/tool")
+    sys.path.insert(0, TOOL)
     run_method = importlib.import_module("adapter").run_method
-    with Path("/in/jobs.csv").open(newline="") as jobs:
+    with (IN / "jobs.csv").open(newline="") as jobs:
         for job in csv.DictReader(jobs):
-            given = read_input(Path("/in", job["matrix"]))
+            given = read_input(IN / job["matrix"])
             work = partial(call_adapter, run_method, job, given)
             outcome = supervise(work, float(job["time_limit_seconds"]), float(job["memory_limit_mb"]))
-            write_outcome(outcome, given[0].columns, Path("/out", job["job_id"]))
+            write_outcome(outcome, given["counts"].columns, OUT / job["job_id"])
 
 
 if __name__ == "__main__":

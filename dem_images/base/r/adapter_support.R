@@ -11,10 +11,19 @@ design_matrix <- function(samples) {
   stats::model.matrix(design_formula(samples), samples)
 }
 
-result_table <- function(feature_id, pvalue, padj = stats::p.adjust(pvalue, "BH"), log2fc = NA_real_) {
+# Returns the same model with the contrast's columns as its last coefficients. Without those columns,
+# it is the model of the null hypothesis.
+with_contrast_last <- function(design, contrast) {
+  tested <- seq_len(ncol(contrast))
+  pivots <- qr(t(contrast), LAPACK = TRUE)$pivot[tested]
+  change_of_basis <- rbind(diag(ncol(design))[-pivots, , drop = FALSE], t(contrast))
+  structure(design %*% solve(change_of_basis), dimnames = dimnames(design))
+}
+
+result_table <- function(feature_id, pvalue, padj = stats::p.adjust(pvalue, "BH"), log2fc = NA_real_, ...) {
   data.frame(
     feature_id = as.character(feature_id), pvalue = as.numeric(pvalue),
-    padj = as.numeric(padj), log2fc = as.numeric(log2fc)
+    padj = as.numeric(padj), log2fc = as.numeric(log2fc), ...
   )
 }
 

@@ -1,41 +1,50 @@
-# Works through /in/jobs.csv as docs/contract.md describes. Libraries load once, with the adapter.
+# Works through jobs.csv as the container contract lays down. Libraries load once, with the adapter.
 
 # Each forked child would compile the adapter afresh, which costs more than it saves.
 invisible(compiler::enableJIT(0))
 data.table::setDTthreads(1)
 
-source("/opt/circdem/adapter_support.R")
-source("/opt/circdem/tool/adapter.R", chdir = TRUE)
+# The host launcher sets these variables; an image has the defaults.
+source(file.path(Sys.getenv("CIRCDEM_BASE", "/opt/circdem"), "adapter_support.R"))
+source(file.path(Sys.getenv("CIRCDEM_TOOL", "/opt/circdem/tool"), "adapter.R"), chdir = TRUE)
 
 # The adapter owns the global environment, so its names cannot clash with these.
 local({
-  source("/opt/circdem/supervise.R", local = TRUE)
+  source(file.path(Sys.getenv("CIRCDEM_BASE", "/opt/circdem"), "supervise.R"), local = TRUE)
+  input_folder <- Sys.getenv("CIRCDEM_IN", "/in")
+  output_folder <- Sys.getenv("CIRCDEM_OUT", "/out")
 
   read_matrix <- function(path) {
     table <- data.table::fread(path, sep = ",", header = TRUE, integer64 = "double")
-    as.matrix(table, rownames = "feature_id")
+    as.matrix(table, rownames = 1)
   }
 
+  # The arguments of run_method: every table beyond the first four goes by its file's name.
   read_input <- function(folder) {
     samples <- utils::read.csv(file.path(folder, "samples.csv"), stringsAsFactors = TRUE)
     samples$sample_id <- as.character(samples$sample_id)
-    samples$condition <- factor(samples$condition, levels = c("A", "B"))
     rownames(samples) <- samples$sample_id
-    weights <- file.path(folder, "weights.csv")
+    files <- setdiff(list.files(folder), "samples.csv")
+    tables <- stats::setNames(lapply(file.path(folder, files), read_matrix), sub("[.]csv$", "", files))
     list(
-      counts = read_matrix(file.path(folder, "counts.csv")), samples = samples,
-      weights = if (file.exists(weights)) read_matrix(weights)
+      counts = tables[["counts"]], samples = samples, weights = tables[["weights"]],
+      named = tables[setdiff(names(tables), c("counts", "weights"))]
     )
   }
 
   call_adapter <- function(job, input, parameters) {
     set.seed(job$seed)
-    answer <- run_method(input$counts, input$samples, parameters, input$weights)
+    answer <- do.call(
+      function(...) run_method(input$counts, input$samples, parameters, input$weights, ...), input$named
+    )
     if (is.matrix(answer)) {
       storage.mode(answer) <- "double"
       return(answer)
     }
-    result_table(answer$feature_id, answer$pvalue, answer$padj, answer$log2fc)
+    table <- result_table(answer$feature_id, answer$pvalue, answer$padj, answer[["log2fc"]])
+    optional <- intersect(c("log2fc_se", "log2fc_low", "log2fc_high"), names(answer))
+    table[optional] <- lapply(optional, function(column) as.numeric(answer[[column]]))
+    table
   }
 
   write_table <- function(table, folder) {
@@ -56,14 +65,17 @@ local({
     stopifnot("Cannot write the job's status." = file.rename(partial, file.path(folder, "status.json")))
   }
 
-  jobs <- utils::read.csv("/in/jobs.csv", colClasses = c(job_id = "character", matrix = "character"))
+  jobs <- utils::read.csv(
+    file.path(input_folder, "jobs.csv"),
+    colClasses = c(job_id = "character", matrix = "character")
+  )
   for (row in seq_len(nrow(jobs))) {
     job <- jobs[row, ]
-    if (row == 1 || job$matrix != jobs$matrix[row - 1]) input <- read_input(file.path("/in", job$matrix))
+    if (row == 1 || job$matrix != jobs$matrix[row - 1]) input <- read_input(file.path(input_folder, job$matrix))
     parameters <- jsonlite::fromJSON(job$parameters)
     outcome <- supervise(
       function() call_adapter(job, input, parameters), job$time_limit_seconds, job$memory_limit_mb
     )
-    write_outcome(outcome, file.path("/out", job$job_id))
+    write_outcome(outcome, file.path(output_folder, job$job_id))
   }
 })

@@ -1,0 +1,152 @@
+"""A benchmark's configuration file; docs/benchmark.md lists the keys."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
+
+from circdem.core.declarations import Declared, validate
+from circdem.core.errors import did_you_mean
+from circdem.core.limits import Limits
+from circdem.core.study import GroupSizes, Kind, sizes_label
+from circdem.qc.filters import LabelBlindFilter
+from circdem.simulators import SIMULATORS, SimulationSettings
+
+MAX_GROUP_SIZE = 1000
+MAX_REPLICATES = 10_000
+
+RuntimeName = Literal["auto", "docker", "podman", "apptainer"]
+
+
+def _parse_sizes(value: Any) -> Any:
+    if not (written := re.fullmatch(r"(\d+)(?:\s*v\s*(\d+))?", str(value).strip().lower())):
+        raise ValueError(f"{value!r} is not a group size. Write 5, or 6v9 for unequal groups.")
+    sizes = int(written[1]), int(written[2] or written[1])
+    if not all(2 <= size <= MAX_GROUP_SIZE for size in sizes):
+        raise ValueError(f"a group needs from 2 to {MAX_GROUP_SIZE} samples, not {value}.")
+    return sizes
+
+
+def _known_simulator(name: str) -> str:
+    if name not in SIMULATORS:
+        raise ValueError(f"unknown simulator {name!r}.{did_you_mean(name, SIMULATORS)}")
+    return name
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _without_repeats(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(values))
+
+
+Sizes = Annotated[GroupSizes, BeforeValidator(_parse_sizes), PlainSerializer(sizes_label)]
+SimulatorName = Annotated[str, AfterValidator(_known_simulator)]
+# YAML reads a name such as 2019 as a number.
+Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+_ONE_OR_MORE = Field(min_length=1), BeforeValidator(_as_list), AfterValidator(_without_repeats)
+
+
+class Download(Declared):
+    url: str = Field(pattern=r"^https?://")
+    sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
+
+
+class SourceSettings(Declared):
+    name: Name
+    counts: Path | Download | None = None
+    samples: Path | Download | None = None
+    groups: dict[Name, tuple[Name, ...]] | None = None
+    reference: Name | None = None
+    compare: tuple[Name, Name] | None = None
+    format: str | None = None
+    simulators: Annotated[tuple[SimulatorName, ...], *_ONE_OR_MORE] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _explain_bad_downloads(cls, values: Any) -> Any:
+        """Left to pydantic, the first complaint would be that a download is not a path."""
+        for key in ("counts", "samples"):
+            if isinstance(values, dict) and isinstance(values.get(key), dict):
+                validate(Download, values[key], f"The {key} of source {values.get('name')!r}")
+        return values
+
+    @model_validator(mode="after")
+    def _has_one_sheet(self) -> Self:
+        if (self.samples is None) == (self.groups is None):
+            raise ValueError("give either 'samples' (a sample sheet) or 'groups'.")
+        return self
+
+
+class SlurmSettings(Declared):
+    partition: Name | None = None
+    account: Name | None = None
+    time_minutes: int = Field(default=240, ge=1)
+    memory_mb: int | None = Field(default=None, ge=1)
+    shard_minutes: float = Field(default=30, gt=0)
+
+
+class Execution(Declared):
+    """How and where methods run, for every command."""
+
+    runtime: RuntimeName = "auto"
+    limits: Limits = Limits()
+    tools: Annotated[tuple[Path, ...], BeforeValidator(_as_list)] = ()
+    images_lock: Path | None = None
+    slurm: SlurmSettings = SlurmSettings()
+
+    def overridden(self, overrides: dict[str, Any]) -> Self:
+        """With the command line's options: None is 'not given', and a block keeps its other keys."""
+        changes = {}
+        for key, value in overrides.items():
+            if isinstance(value, dict):
+                given = {name: item for name, item in value.items() if item is not None}
+                changes[key] = getattr(self, key).model_dump() | given
+            elif value is not None:
+                changes[key] = value
+        return self.replace(**changes)
+
+
+class Configuration(Execution):
+    seed: int = Field(default=1, ge=0)
+    sources: tuple[SourceSettings, ...] = Field(min_length=1)
+    filter: LabelBlindFilter = "unfiltered"
+    simulators: Annotated[tuple[SimulatorName, ...], *_ONE_OR_MORE] = ("thinning", "negbin")
+    simulation: SimulationSettings = SimulationSettings()
+    samples_per_group: Annotated[tuple[Sizes, ...], *_ONE_OR_MORE] = ((3, 3), (5, 5))
+    kinds: Annotated[tuple[Kind, ...], *_ONE_OR_MORE] = ("signal", "no_signal")
+    replicates: int = Field(default=30, ge=1, le=MAX_REPLICATES, strict=True)
+    methods: Annotated[tuple[str, ...], *_ONE_OR_MORE] = ("default",)
+    published_definitions: bool = False
+
+    @model_validator(mode="after")
+    def _source_names_differ(self) -> Self:
+        names = [source.name for source in self.sources]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two sources are named {repeated[0]!r}.")
+        return self
+
+    def with_paths(self, change: Callable[[Path], Path]) -> Self:
+        def changed(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: changed(item) for key, item in value.items()}
+            if isinstance(value, list | tuple):
+                return [changed(item) for item in value]
+            return change(value) if isinstance(value, Path) else value
+
+        return self.replace(**changed(self.model_dump()))
+
+    def as_written_in(self, folder: Path) -> dict[str, Any]:
+        """Every setting, with paths as a file in `folder` would give them."""
+        return self.with_paths(lambda path: Path(os.path.relpath(path, folder))).model_dump(mode="json")
+
+
+def parse_configuration(content: Any, origin: Path) -> Configuration:
+    folder = origin.absolute().parent
+    return validate(Configuration, content, origin).with_paths(
+        lambda path: (folder / path.expanduser()).resolve()
+    )

@@ -1,1 +1,0 @@
-"""What a source looks like, and how closely each simulator imitates it."""

@@ -1,0 +1,81 @@
+"""Dividing jobs among containers: few enough to start cheaply, many enough to keep every worker busy."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from circdem.core.keys import key_of
+from circdem.methods.catalogue import Tool
+from circdem.store.jobs import Job
+
+CONTAINER_SECONDS = 0.7
+# A batch should last this many times its own start-up, if its tool has that much work.
+WORK_PER_STARTUP = 30
+# But a batch of more than this share of the run would leave workers idle, so it may be this much shorter.
+LARGEST_SHARE, LEAST_WORK_PER_STARTUP = 0.25, 4
+# Luigi's overhead grows with the square of its tasks.
+MAX_BATCHES = 800
+FEWEST_BATCHES = 48
+LONG_BATCH_SECONDS = 600
+# Bounds the input that is written out for one container.
+MAX_BATCH_CELLS = 100_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Jobs of one tool, for one container."""
+
+    tool: Tool
+    jobs: tuple[Job, ...]
+
+    @cached_property
+    def key(self) -> str:
+        return key_of([job.key for job in self.jobs])
+
+    @property
+    def seconds(self) -> float:
+        return startup_seconds(self.tool) + sum(job.declared_seconds for job in self.jobs)
+
+
+def startup_seconds(tool: Tool) -> float:
+    return tool.declaration.startup_seconds + CONTAINER_SECONDS
+
+
+def by_container(jobs: Sequence[Job]) -> list[Batch]:
+    """The fewest batches, in an order that they can run in: weights first, their users last."""
+    groups: dict[tuple[int, Tool], list[Job]] = {}
+    for job in jobs:
+        stage = 0 if job.method.produces == "weights" else 2 if job.weights else 1
+        groups.setdefault((stage, job.tool), []).append(job)
+    return [
+        Batch(tool, tuple(groups[stage, tool])) for stage, tool in sorted(groups, key=lambda group: group[0])
+    ]
+
+
+def plan_batches(jobs: Sequence[Job]) -> list[Batch]:
+    """Depends on the jobs alone, so that workers who share a scheduler agree on the batches."""
+    total = sum(job.declared_seconds for job in jobs)
+    target = max(total / MAX_BATCHES, min(total / FEWEST_BATCHES, LONG_BATCH_SECONDS))
+    batches = []
+    for whole in by_container(jobs):
+        cells = sum({job.input_key: math.prod(job.matrix_shape) for job in whole.jobs}.values())
+        startup = startup_seconds(whole.tool)
+        shortest = min(
+            WORK_PER_STARTUP * startup, max(LARGEST_SHARE * total, LEAST_WORK_PER_STARTUP * startup)
+        )
+        by_cost = round(whole.seconds / max(target, shortest))
+        parts = min(len(whole.jobs), max(1, by_cost, math.ceil(cells / MAX_BATCH_CELLS)))
+        batches += [Batch(whole.tool, part) for part in _equal_parts(whole.jobs, parts)]
+    return batches
+
+
+def _equal_parts(jobs: Sequence[Job], parts: int) -> list[tuple[Job, ...]]:
+    """Runs of neighbouring jobs, which share their matrices, with about the same cost each."""
+    costs = [max(job.declared_seconds, 1e-3) for job in jobs]
+    share, spent = sum(costs) / parts, 0.0
+    runs: dict[int, list[Job]] = {}
+    for job, cost in zip(jobs, costs, strict=True):
+        runs.setdefault(int((spent + cost / 2) / share), []).append(job)
+        spent += cost
+    return [tuple(run) for run in runs.values()]

@@ -1,0 +1,1 @@
+"""The catalogue of methods, and what goes into their images."""

@@ -1,0 +1,1 @@
+"""Describing a count matrix and its samples."""

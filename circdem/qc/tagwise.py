@@ -1,0 +1,56 @@
+"""Tagwise dispersions after edgeR's ``estimateDisp`` (Chen, Lun & Smyth 2014), with one rate per feature."""
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import polygamma, xlogy
+
+from circdem.qc.count_models import nb_log_density
+from circdem.qc.profiles import average_log_cpm, fit_rates
+
+DISPERSION_GRID = 0.1 * 2 ** np.linspace(-10, 10, 21)
+KNOTS = 40
+
+
+def shrunken_dispersions(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Maximise each feature's adjusted likelihood plus a multiple of that of features of like abundance."""
+    abundance = average_log_cpm(counts, sizes)
+    own = np.column_stack([_adjusted_profile(counts, sizes, point) for point in DISPERSION_GRID])
+    shared = _local_average(own, abundance)
+    return _peaks(own + _prior_weight(counts, sizes, _peaks(shared), abundance) * shared)
+
+
+def _local_average(values: np.ndarray, abundance: np.ndarray) -> np.ndarray:
+    """Smooth each column by tricube weights on the nearest features, at knots and linearly between."""
+    span = min(1, 0.25 + 0.75 * np.sqrt(50 / len(abundance)))
+    knots = np.unique(np.quantile(abundance, np.linspace(0, 1, KNOTS)))
+    distance = np.abs(knots[:, None] - abundance)
+    reach = np.quantile(distance, span, axis=1, keepdims=True, method="higher") + 1e-3
+    weights = np.maximum(1 - (distance / reach) ** 3, 0) ** 3
+    at_knots = weights @ values / weights.sum(axis=1, keepdims=True)
+    return np.column_stack([np.interp(abundance, knots, column) for column in at_knots.T])
+
+
+def _adjusted_profile(counts: np.ndarray, sizes: np.ndarray, dispersion: float) -> np.ndarray:
+    means = fit_rates(counts, sizes, dispersion) * sizes
+    information = (means / (1 + dispersion * means)).sum(axis=1)
+    return nb_log_density(counts, means, np.asarray(1 / dispersion)).sum(axis=1) - np.log(information) / 2
+
+
+def _peaks(curves: np.ndarray) -> np.ndarray:
+    """The dispersion at the top of a parabola through each row's best grid point and its neighbours."""
+    middle = np.clip(curves.argmax(axis=1), 1, len(DISPERSION_GRID) - 2)
+    left, centre, right = (curves[np.arange(len(curves)), middle + shift] for shift in (-1, 0, 1))
+    shift = (right - left) / (2 * np.maximum(2 * centre - left - right, 1e-12))
+    return DISPERSION_GRID[middle] * 2 ** np.clip(shift, -1, 1)
+
+
+def _prior_weight(counts: np.ndarray, sizes: np.ndarray, trend: np.ndarray, abundance: np.ndarray) -> float:
+    """Prior over residual degrees of freedom, from the scatter of the log deviances (Smyth 2004)."""
+    shape = 1 / trend[:, None]
+    means = fit_rates(counts, sizes, trend[:, None]) * sizes
+    cells = xlogy(counts, counts / means) - (counts + shape) * np.log((counts + shape) / (means + shape))
+    log_deviance = np.log(np.maximum(2 * cells.sum(axis=1), 1e-5))
+    half_df = (counts.shape[1] - 1) / 2
+    scatter = np.var(log_deviance - _local_average(log_deviance[:, None], abundance)[:, 0])
+    excess = max(scatter - polygamma(1, half_df), 1e-6)
+    return brentq(lambda half_prior_df: polygamma(1, half_prior_df) - excess, 1e-3, 1e7) / half_df

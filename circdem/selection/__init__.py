@@ -1,0 +1,1 @@
+"""Choosing a method from its scores on simulations."""

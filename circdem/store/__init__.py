@@ -1,0 +1,1 @@
+"""Jobs, their stored outcomes, and the output folder."""

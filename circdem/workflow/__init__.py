@@ -1,1 +1,0 @@
-"""What a run consists of and where it is kept; free of Luigi and Docker."""

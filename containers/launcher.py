@@ -1,0 +1,56 @@
+"""The interface that every container runtime offers."""
+
+import socket
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from circdem.methods.recipes import Recipe
+
+Progress = Callable[[str], None]
+
+
+def quietly(_message: str) -> None:
+    """A `Progress` that shows nothing."""
+
+
+class Launcher(ABC):
+    """Its constructor raises MachineryError, saying what to install or start, if it cannot be used."""
+
+    name: str
+    builds = True
+    # The environment variable with which a user names this runtime's engine, if it has one.
+    host_variable = ""
+
+    @property
+    def scope(self) -> str:
+        """Who shares this runtime's images; workers on other hosts must provide their own."""
+        return f"{self.name} on {socket.gethostname()}"
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Name and version, for the user."""
+
+    @abstractmethod
+    def image_id(self, recipe: Recipe) -> str | None:
+        """The digest of the image's configuration, the same in every runtime; None if it is absent."""
+
+    @abstractmethod
+    def provide(self, recipe: Recipe, progress: Progress = quietly) -> None:
+        """Make the image present, if it is not."""
+
+    @abstractmethod
+    def save(self, recipe: Recipe, archive: Path) -> None:
+        """Write the image as a Docker archive."""
+
+    @abstractmethod
+    def load(self, recipe: Recipe, archive: Path, image_id: str) -> None:
+        """Take in an archive that `save` wrote."""
+
+    @abstractmethod
+    def run(self, recipe: Recipe, folder: Path, memory_mb: int) -> AbstractContextManager[Iterator[bytes]]:
+        """Start a container on `folder`/in and `folder`/out, and end it when the block is left.
+
+        The iterator gives what the container prints, and stops when the container does.
+        """

@@ -1,0 +1,59 @@
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+
+from circdem.commands.benchmark_plan import read_plan
+from circdem.execution.batches import plan_batches
+from circdem.execution.estimates import estimate
+from circdem.store.jobs import Job, runnable
+from circdem.store.store import Store
+from tasks.benchmark import benchmark_folder
+from tasks.graph import JobGraph
+from tasks.step import Workspace
+from tests.support.commands import write_config, write_small_study
+
+
+@pytest.fixture(scope="module")
+def plan(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("grid")
+    write_small_study(folder, features=1000)
+    return read_plan(write_config(folder, methods="paper", samples_per_group=[3, 5, 10], replicates=150))
+
+
+def test_every_job_of_a_paper_sized_grid_is_in_one_batch_of_its_tool(plan):
+    assert len(plan.jobs) == 34_200
+    jobs = runnable(plan.jobs)
+    batches = plan_batches(jobs)
+    assert len(batches) < 1000
+    assert Counter(job.key for batch in batches for job in batch.jobs) == Counter(job.key for job in jobs)
+    assert all(job.tool is batch.tool for batch in batches for job in batch.jobs)
+
+
+def test_no_batch_is_long_enough_to_leave_other_workers_idle(plan):
+    seconds = [batch.seconds for batch in plan_batches(runnable(plan.jobs))]
+    assert max(seconds) < sum(seconds) / 25
+
+
+def test_weights_are_computed_once_per_matrix_and_before_their_users(plan):
+    seen = set()
+    for batch in plan_batches(runnable(plan.jobs)):
+        assert all(job.weights.key in seen for job in batch.jobs if job.weights)
+        seen |= {job.key for job in batch.jobs if job.method.produces == "weights"}
+    assert len(seen) == 900
+
+
+def test_an_estimate_covers_the_methods_own_cost(plan, tmp_path):
+    found = estimate(plan.jobs, Store(tmp_path), plan.configuration.limits)
+    own = sum(job.declared_seconds for job in runnable(plan.jobs))
+    assert (found.runs, found.cached) == (34_200, 0)
+    assert own < found.cpu_seconds < 1.1 * own
+
+
+def test_a_paper_sized_graph_never_turns_its_data_into_text(plan, tmp_path, monkeypatch):
+    """Luigi does that to task parameters, again and again, which would take hours."""
+    monkeypatch.setattr(Job, "__repr__", lambda job: pytest.fail("a job was printed"))
+    runtime = SimpleNamespace(builds=True, scope="here")
+    graph = JobGraph(Workspace(benchmark_folder(tmp_path), runtime, plan.configuration), plan.trials)
+    tasks = [*graph.simulations, *graph.batches, *graph.scores(diagnostics=True)]
+    assert len({repr(task) for task in tasks}) == len(tasks) < 1900

@@ -1,0 +1,56 @@
+import pytest
+
+from circdem.cli.methods import markdown_table
+from circdem.methods.catalogue import load_catalogue
+from circdem.methods.recipes import recipe_of
+from tests.support.shared import REPOSITORY, shared_path
+
+CATALOGUE = load_catalogue()
+
+
+def ids(name):
+    return {method.id for method in CATALOGUE.select([name])}
+
+
+def test_the_paper_set_is_the_38_with_reference_outputs():
+    files = {path.stem for path in shared_path("reference", "pipelines", "n05").glob("*.csv")}
+    expected = {name for name in files if not name.endswith("-fixed")} - {
+        "counts",
+        "samples",
+        "zinbwave-weights",
+    }
+    assert len(expected) == 38
+    assert ids("paper") == expected
+
+
+def test_seven_pipelines_state_a_defect_and_name_their_correction():
+    superseded = {method.id: method for method in CATALOGUE if method.successor}
+    assert set(superseded) == {
+        "seurat-bim",
+        "seurat-wlx",
+        "wilcoxon",
+        "voom-zw",
+        "edger-edf",
+        "limma-vst",
+        "mast",
+    }
+    for method in superseded.values():
+        assert method.defect
+        assert CATALOGUE[method.successor].id == f"{method.id}-fixed"
+
+
+def test_the_default_set_leaves_out_the_superseded_and_the_costliest():
+    superseded = {method.id for method in CATALOGUE if method.successor}
+    assert ids("all") - ids("default") == superseded | {"monocle", "rots"}
+
+
+@pytest.mark.parametrize("tool", CATALOGUE.tools, ids=lambda tool: tool.name)
+def test_a_tool_pins_its_interpreter_and_describes_its_methods(tool):
+    assert {"r-base-core", "python3"} & recipe_of(tool).packages.keys()
+    for method in tool.declaration.methods:
+        assert method.summary
+        assert method.citation or method.implementation == "original"
+
+
+def test_the_documented_table_is_the_generated_one():
+    assert markdown_table(CATALOGUE) in (REPOSITORY / "docs" / "methods.md").read_text()
