@@ -1,4 +1,4 @@
-"""The commands as functions, for notebooks; docs/python-api.md shows them in use."""
+"""The commands as functions, for notebooks; docs/guide/python.md shows them in use."""
 
 import tempfile
 import warnings

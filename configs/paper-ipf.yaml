@@ -1,4 +1,4 @@
-# One cell of paper.yaml, small enough for a laptop; docs/paper.md reports on it.
+# One cell of paper.yaml, small enough for a laptop; docs/validation/paper.md reports on it.
 # Run into the same folder, paper.yaml reuses its results.
 seed: 1
 sources:

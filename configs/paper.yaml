@@ -1,5 +1,5 @@
 # The design of Buratin, Bortoluzzi & Gaffo (2023) on the two of its five studies that are public.
-# It takes about 70 CPU hours: see 'circdem benchmark --dry-run' and docs/paper.md.
+# It takes about 70 CPU hours: see 'circdem benchmark --dry-run' and docs/validation/paper.md.
 seed: 1
 sources:
   # Nance et al. 2014, quantified with CirComPara2 by the paper's authors.

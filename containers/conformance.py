@@ -1,4 +1,4 @@
-"""The contract test: does a method keep the promises of docs/contract.md and of its own declaration?"""
+"""The contract test: does a method keep the promises of docs/development/contract.md and of its own declaration?"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

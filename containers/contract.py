@@ -1,4 +1,4 @@
-"""Writing a container's input and reading its output, as docs/contract.md lays them down."""
+"""Writing a container's input and reading its output, as docs/development/contract.md lays them down."""
 
 import json
 from collections.abc import Mapping, Sequence

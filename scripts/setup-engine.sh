@@ -39,7 +39,7 @@ No container engine answers. Install and start one, then run this again:
   Debian, Ubuntu   sudo apt-get install docker.io && sudo usermod -aG docker "$USER"   (then log in again)
   Fedora, RHEL     sudo dnf install podman && systemctl --user enable --now podman.socket
   macOS, Windows   Docker Desktop (on Windows, run circdem inside WSL 2)
-  A cluster        load Apptainer, and see docs/clusters.md
+  A cluster        load Apptainer, and see docs/guide/clusters.md
 TEXT
     exit 1
   fi

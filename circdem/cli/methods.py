@@ -29,7 +29,7 @@ def _remarks(method: Method) -> str:
 
 
 def markdown_table(catalogue: Catalogue) -> str:
-    """The table of docs/methods.md."""
+    """The table of docs/reference/methods.md."""
     sets = _sets_of(catalogue)
     rows = [["Id", "Label", "Class", "Code", "Sets", "Supports", "Adjustment", "What it does"], ["---"] * 8]
     for method in catalogue:

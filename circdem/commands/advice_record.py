@@ -1,4 +1,4 @@
-"""The content of ``advice.json``; docs/advise.md lists the keys."""
+"""The content of ``advice.json``; docs/guide/choose-a-method.md lists the keys."""
 
 from dataclasses import asdict
 from typing import Any

@@ -1,4 +1,4 @@
-"""A benchmark's configuration file; docs/benchmark.md lists the keys."""
+"""A benchmark's configuration file; docs/reference/benchmark.md lists the keys."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Scores of methods against the truth of a simulation; docs/scores.md defines each one."""
+"""Scores of methods against the truth of a simulation; docs/reference/scores.md defines each one."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Reading count matrices, detector output and sample sheets. ``docs/inputs.md`` says what is accepted."""
+"""Reading count matrices, detector output and sample sheets. ``docs/reference/inputs.md`` says what is accepted."""
 
 from circdem.inputs.counts import CountMatrix
 from circdem.inputs.design import with_design

@@ -17,7 +17,7 @@ from circdem.inputs.sheets import SPELLINGS, as_library_size
 def with_design(
     study: Study, *, paired: bool = False, covariates: Sequence[str] = (), library_sizes: bool = False
 ) -> Study:
-    """The study with ``condition`` and exactly the asked-for columns, as ``docs/contract.md`` has them.
+    """The study with ``condition`` and exactly the asked-for columns, as ``docs/development/contract.md`` has them.
 
     Raises `InputError` for a column that is missing or has gaps, and for a design that cannot be fitted.
     """

@@ -28,7 +28,7 @@ class Cost(Declared):
 
 
 class Method(Declared):
-    """One pipeline of a tool; docs/adding-a-method.md explains each field."""
+    """One pipeline of a tool; docs/development/adding-a-method.md explains each field."""
 
     id: Identifier
     label: str

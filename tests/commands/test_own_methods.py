@@ -1,4 +1,4 @@
-"""Follows docs/adding-a-method.md to the letter."""
+"""Follows docs/development/adding-a-method.md to the letter."""
 
 import re
 import shlex
@@ -14,7 +14,7 @@ from tests.support.shared import REPOSITORY
 
 pytestmark = [pytest.mark.containers, pytest.mark.xdist_group("own-methods")]
 
-PAGE = (REPOSITORY / "docs" / "adding-a-method.md").read_text()
+PAGE = (REPOSITORY / "docs/development/adding-a-method.md").read_text()
 
 
 def test_the_walk_through_works_in_under_30_lines(tmp_path):

@@ -12,7 +12,7 @@ import pytest
 from circdem.core.errors import InputError, MachineryError
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.recipes import recipe_of
-from containers import find_launcher, podman_runtime
+from containers import find_launcher, podman_launcher
 from containers.docker_launcher import DockerLauncher
 
 
@@ -49,7 +49,7 @@ def host(tmp_path_factory, monkeypatch):
     for variable in ("PATH", "XDG_RUNTIME_DIR"):
         monkeypatch.setenv(variable, str(folder))
     monkeypatch.setenv("CIRCDEM_CACHE", str(folder / "cache"))
-    monkeypatch.setattr(podman_runtime, "ROOT_SOCKET", folder / "root.sock")
+    monkeypatch.setattr(podman_launcher, "ROOT_SOCKET", folder / "root.sock")
     monkeypatch.setattr(
         DockerLauncher,
         "_connect",

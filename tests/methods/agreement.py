@@ -1,6 +1,6 @@
 """How far the independent implementations are from the original packages' saved outputs.
 
-``python -m tests.methods.agreement`` prints the table of docs/independent-implementations.md.
+``python -m tests.methods.agreement`` prints the table of docs/validation/independent-implementations.md.
 """
 
 from functools import cache

@@ -53,4 +53,4 @@ def test_a_tool_pins_its_interpreter_and_describes_its_methods(tool):
 
 
 def test_the_documented_table_is_the_generated_one():
-    assert markdown_table(CATALOGUE) in (REPOSITORY / "docs" / "methods.md").read_text()
+    assert markdown_table(CATALOGUE) in (REPOSITORY / "docs/reference/methods.md").read_text()
