@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import pyarrow.csv
 from pydantic import BaseModel, ValidationError
 
 from circdem.core.limits import Limits
+from circdem.core.model import Model
 from circdem.core.outcome import OPTIONAL_COLUMNS, RESULT_COLUMNS, Outcome, Status
 from circdem.methods.catalogue import Method
 
@@ -34,6 +35,11 @@ class MatrixInput:
     design: pd.DataFrame | None = None
     contrast: pd.DataFrame | None = None
     layers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+
+def with_model(matrix: MatrixInput, model: Model) -> MatrixInput:
+    """Return `matrix` with the design and contrast that `model` gives for its samples."""
+    return replace(matrix, design=model.matrix(matrix.samples), contrast=model.contrast(matrix.samples))
 
 
 class _StatusFile(BaseModel):

@@ -30,7 +30,7 @@ def recipes_for(names: list[str] | None, tools: list[Path] | None) -> list[Recip
     catalogue = load_catalogue(tools or [])
     by_name = {tool.name: tool for tool in catalogue.tools}
     wanted = [name for listed in names or ["all"] for name in as_names(listed)]
-    methods = catalogue.select(name for name in wanted if name not in by_name)
+    methods = catalogue.select((name for name in wanted if name not in by_name), measure=None)
     methods += [catalogue[method.weights] for method in methods if method.weights]
     chosen = [*(by_name[name] for name in wanted if name in by_name), *map(catalogue.tool_of, methods)]
     return [recipe_of(tool) for tool in dict.fromkeys(chosen)]

@@ -20,7 +20,7 @@ _IMPLEMENTATIONS = {
 
 
 def _sets_of(catalogue: Catalogue) -> dict[str, str]:
-    members = {name: catalogue.select([name]) for name in ("default", "paper")}
+    members = {name: catalogue.select([name], measure=None) for name in ("default", "paper")}
     return {method.id: ", ".join(name for name in members if method in members[name]) for method in catalogue}
 
 
@@ -79,7 +79,7 @@ def check(
     from containers.conformance import check_methods
 
     catalogue = load_catalogue([*context.obj, *(tools or [])])
-    chosen = catalogue.select(name for listed in ids for name in as_names(listed))
+    chosen = catalogue.select((name for listed in ids for name in as_names(listed)), measure=None)
     engine, passed = find_launcher(runtime or "auto"), True
     for tool in dict.fromkeys(map(catalogue.tool_of, chosen)):
         provide_with_progress(engine, recipe_of(tool))

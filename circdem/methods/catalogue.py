@@ -63,6 +63,12 @@ class Method(Declared):
             raise ValueError(f"{self.id!r} names a set of methods and cannot be a method's id.")
         return self
 
+    @model_validator(mode="after")
+    def _ratio_has_its_layer(self) -> Self:
+        if self.measure == "ratio" and "linear" not in self.layers:
+            raise ValueError(f"{self.id!r} tests a ratio, so it needs 'layers: [linear]'.")
+        return self
+
     @property
     def is_baseline(self) -> bool:
         return self.method_class == "baseline"
@@ -94,7 +100,14 @@ class Catalogue:
     def __init__(self, tools: Iterable[Tool]) -> None:
         self.tools = list(tools)
         self._entries: dict[str, tuple[Method, Tool]] = {}
+        by_name: dict[str, Tool] = {}
         for tool in self.tools:
+            # Manifests and image locks know a tool only by its name.
+            if (namesake := by_name.setdefault(tool.name, tool)).folder != tool.folder:
+                raise InputError(
+                    f"Two tools are named {tool.name!r}: {namesake.folder} and {tool.folder}. "
+                    "Rename the folder of your own."
+                )
             for method in tool.declaration.methods:
                 if method.id in self._entries:
                     first = self.tool_of(method).folder
@@ -113,9 +126,18 @@ class Catalogue:
     def tool_of(self, method: Method) -> Tool:
         return self._entries[method.id][1]
 
-    def select(self, names: Iterable[str]) -> list[Method]:
-        """Methods for ids and set names, in the order given and without repeats."""
-        chosen = {method.id: method for name in names for method in self._expand(name.strip().lower())}
+    def select(self, names: Iterable[str], measure: Measure | None = "abundance") -> list[Method]:
+        """Return the methods for ids and set names, in the order given and without repeats.
+
+        A set yields only its methods of `measure`, or of every measure if that is None. A method that
+        is named by its id is returned whatever it measures.
+        """
+        chosen = {
+            method.id: method
+            for name in (written.strip().lower() for written in names)
+            for method in self._expand(name)
+            if name not in SETS or measure in (None, method.measure)
+        }
         return list(chosen.values())
 
     def _expand(self, name: str) -> list[Method]:
