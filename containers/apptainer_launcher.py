@@ -2,13 +2,11 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
 
 from filelock import FileLock
 
@@ -17,6 +15,7 @@ from circdem.core.files import PARTIAL_MARK, write_text
 from circdem.core.locations import cache_folder
 from circdem.methods.recipes import Recipe
 from containers.launcher import Launcher, Progress, quietly
+from containers.process import run_attached
 
 ISOLATION = (
     "--containall",
@@ -31,7 +30,6 @@ ISOLATION = (
 HARMLESS_SETTINGS = ("APPTAINER_TMPDIR", "APPTAINER_CACHEDIR", "APPTAINER_CONFIGDIR")
 # Several times quicker than the default level. As a variable, it is ignored by releases that lack it.
 QUICK_COMPRESSION = {"APPTAINER_MKSQUASHFS_ARGS": "-Xcompression-level 1"}
-EXIT_SECONDS = 5
 
 
 class ApptainerLauncher(Launcher):
@@ -151,27 +149,9 @@ class ApptainerLauncher(Launcher):
         (folder / "work").mkdir(exist_ok=True)
         # Relative, because commas and colons are separators in a bind.
         folders = "--bind=in:/in:ro,out:/out", "--workdir=work"
-        with subprocess.Popen(
-            [self._program, "--silent", "run", *_isolation(), *folders, str(image)],
-            cwd=folder,
-            env=_environment(),
-            # Our end closes however we die, and the entry point then exits.
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            bufsize=0,
-            # Ctrl-C must not reach a method, whose death would look like its own failure.
-            start_new_session=True,
-        ) as process:
-            assert process.stdin and process.stdout
-            try:
-                yield _printed(process.stdout)
-            finally:
-                process.stdin.close()
-                try:
-                    process.wait(EXIT_SECONDS)
-                except subprocess.TimeoutExpired:
-                    os.killpg(process.pid, signal.SIGKILL)
+        command = [self._program, "--silent", "run", *_isolation(), *folders, str(image)]
+        with run_attached(command, folder, _environment()) as printed:
+            yield printed
 
 
 def _isolation() -> tuple[str, ...]:
@@ -185,9 +165,3 @@ def _environment() -> dict[str, str]:
         for name, value in os.environ.items()
         if name in HARMLESS_SETTINGS or not name.startswith(("APPTAINER", "SINGULARITY"))
     }
-
-
-def _printed(output: IO[bytes]) -> Iterator[bytes]:
-    with suppress(OSError, ValueError):
-        while chunk := output.read(4096):
-            yield chunk

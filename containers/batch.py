@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,14 +12,15 @@ import pandas as pd
 
 from circdem.core.errors import DISK_FULL, MachineryError
 from circdem.core.limits import Limits
-from circdem.core.outcome import Outcome
+from circdem.core.outcome import Outcome, Status
 from circdem.methods.catalogue import Method
 from circdem.methods.recipes import Recipe
 from containers import contract
 from containers.contract import MatrixInput
 from containers.launcher import Launcher
 
-POLL_SECONDS = 0.2
+# Polls slow down as a job goes on: the delay is at most a fiftieth of its time, within these bounds.
+POLL_SHARE, MIN_POLL_SECONDS, MAX_POLL_SECONDS = 0.02, 0.01, 0.2
 # Beyond a job's own limit: for loading libraries on a slow file system.
 STALL_GRACE_SECONDS = 600
 FULL_DISK_BYTES = 1_000_000
@@ -77,12 +77,17 @@ def run_batch(
                 if idle_seconds > limits.seconds + STALL_GRACE_SECONDS:
                     raise MachineryError(f"The container for {recipe.name} ignores its jobs' time limit.")
                 if waiting:
-                    time.sleep(POLL_SECONDS)
-                    idle_seconds += POLL_SECONDS
+                    pause = min(max(POLL_SHARE * idle_seconds, MIN_POLL_SECONDS), MAX_POLL_SECONDS)
+                    listener.join(pause)
+                    idle_seconds += pause
+
+
+def _disk_is_full(folder: Path) -> bool:
+    return shutil.disk_usage(folder).free < FULL_DISK_BYTES
 
 
 def _ended_early(recipe: Recipe, unfinished: int, printed: bytes, folder: Path) -> MachineryError:
-    if shutil.disk_usage(folder).free < FULL_DISK_BYTES:
+    if _disk_is_full(folder):
         return MachineryError(DISK_FULL)
     last_words = printed.decode(errors="replace").strip()[-1500:]
     return MachineryError(
@@ -110,7 +115,8 @@ def _stage(requests: Sequence[Request], limits: Limits, folder: Path) -> dict[st
         for request in sharing:
             job_id = f"j{len(staged) + 1}"
             staged[job_id] = _Staged(request, matrix.counts.index, matrix.counts.columns)
-            rows.append(contract.job_row(job_id, request.method, f"m{number}", request.seed, limits))
+            row = contract.job_row(job_id, request.method, f"m{number}", request.seed, limits)
+            rows.append(row | {"produces": request.method.produces})
     pd.DataFrame(rows).to_csv(folder / "in" / "jobs.csv", index=False)
     return staged
 
@@ -119,9 +125,10 @@ def _collect(staged: _Staged, job_folder: Path) -> Outcome:
     """Read a finished job, give it back its own names, and free its disk space."""
     method = staged.request.method
     outcome = contract.read_outcome(job_folder, method, len(staged.features), len(staged.samples))
-    shutil.rmtree(job_folder, ignore_errors=True)
-    if "No space left on device" in outcome.message:
+    # The disk may be to blame for the failure, which then must not be stored as the method's.
+    if outcome.status is Status.ERROR and _disk_is_full(job_folder):
         raise MachineryError(DISK_FULL)
+    shutil.rmtree(job_folder, ignore_errors=True)
     if outcome.table is None:
         return outcome
     table = outcome.table.set_axis(staged.features)

@@ -49,7 +49,7 @@ class DockerLauncher(Launcher):
 
     @contextmanager
     def _engine(self, timeout: int = API_TIMEOUT_SECONDS) -> Iterator[docker.DockerClient]:
-        """A connection per use, because Luigi forks its workers."""
+        """Connect anew for each use, since threads and forked workers cannot share a connection."""
         try:
             client = self._connect(timeout)
         except DockerException as error:

@@ -1,4 +1,4 @@
-"""The interface that every container runtime offers."""
+"""The interface that every launcher offers."""
 
 import socket
 from abc import ABC, abstractmethod
@@ -16,10 +16,15 @@ def quietly(_message: str) -> None:
 
 
 class Launcher(ABC):
-    """Its constructor raises MachineryError, saying what to install or start, if it cannot be used."""
+    """Prepares, identifies and starts tools. One launcher may be called from several threads at once.
+
+    Its constructor raises MachineryError, saying what to install or start, if it cannot be used.
+    """
 
     name: str
     builds = True
+    # Whether a tool is kept from the user's files and from the network.
+    isolates = True
     # The environment variable with which a user names this runtime's engine, if it has one.
     host_variable = ""
 
@@ -32,9 +37,17 @@ class Launcher(ABC):
     def describe(self) -> str:
         """Name and version, for the user."""
 
+    def obstacle(self, recipe: Recipe) -> str | None:
+        """Return why this launcher cannot run the tool and how to mend that; None if it can."""
+        return None
+
+    def versions(self, recipe: Recipe) -> dict[str, str]:
+        """Return the versions of the tool's language ("R" or "Python") and of its packages."""
+        return recipe.pinned_versions
+
     @abstractmethod
     def image_id(self, recipe: Recipe) -> str | None:
-        """The digest of the image's configuration, the same in every runtime; None if it is absent."""
+        """Return what identifies the software that the tool would run in; None if it is absent."""
 
     @abstractmethod
     def provide(self, recipe: Recipe, progress: Progress = quietly) -> None:

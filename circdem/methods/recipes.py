@@ -12,16 +12,24 @@ from circdem.core.keys import key_of
 from circdem.core.locations import BUNDLED_TOOLS
 from circdem.methods.catalogue import DECLARATION_FILE, Tool
 
+_LANGUAGE_PINS = {"r-base-core": "R", "python3": "Python", "python3-venv": "Python"}
+
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """A build context on top of `parent` or of bare Debian; or, with `ready_image`, nothing to build."""
+    """A build context on top of `parent` or of bare Debian; or, with `ready_image`, nothing to build.
+
+    `language` is "R" or "Python". `declared_packages` are those that the tool's methods name; they are
+    not part of the key.
+    """
 
     name: str
     files: dict[str, bytes]
     debian: str
     parent: "Recipe | None" = None
     ready_image: str | None = None
+    language: str = "R"
+    declared_packages: tuple[str, ...] = ()
 
     @cached_property
     def key(self) -> str:
@@ -47,6 +55,25 @@ class Recipe:
         own = {name.decode(): version.decode() for name, version in pins}
         return (self.parent.packages if self.parent else {}) | own
 
+    @property
+    def pinned_versions(self) -> dict[str, str]:
+        """Versions in the image: the language's, then each package's, spelt as declared where it is."""
+        spelling = {comparable_name(name): name for name in self.declared_packages}
+        versions = {}
+        for pin, version in self.packages.items():
+            if pin in _LANGUAGE_PINS:
+                # Debian may add a date, as in 4.2.2.20221110.
+                versions[_LANGUAGE_PINS[pin]] = ".".join(version.split(".")[:3])
+            else:
+                name = re.sub("^r-(cran|bioc|other)-", "", pin)
+                versions[spelling.get(comparable_name(name), name)] = version
+        return versions
+
+
+def comparable_name(package: str) -> str:
+    """Return a package's name in lower case, with "-" for each of the separators "-", "_" and "."."""
+    return re.sub("[-_.]+", "-", package).lower()
+
 
 def _contents(paths: Iterable[Path], folder: Path) -> dict[str, bytes]:
     relative = (path.relative_to(folder) for path in sorted(paths) if path.is_file())
@@ -65,7 +92,7 @@ def base_recipe(language: str, debian: str) -> Recipe:
     files: dict[str, bytes] = {}
     for folder in (root, root / language, root / language / debian):
         files |= _contents(folder.iterdir(), folder)
-    return Recipe(f"base-{language}-{debian}", files, debian)
+    return Recipe(f"base-{language}-{debian}", files, debian, language=language.title())
 
 
 @cache
@@ -78,4 +105,8 @@ def recipe_of(tool: Tool) -> Recipe:
     del files[DECLARATION_FILE]
     if "Dockerfile" not in files:
         raise InputError(f"{tool.folder} needs a Dockerfile, or an 'image' in its {DECLARATION_FILE}.")
-    return Recipe(tool.name, files, declared.debian, base_recipe(declared.base, declared.debian))
+    base = base_recipe(declared.base, declared.debian)
+    packages = dict.fromkeys(package for method in declared.methods for package in method.packages)
+    return Recipe(
+        tool.name, files, declared.debian, base, language=base.language, declared_packages=tuple(packages)
+    )

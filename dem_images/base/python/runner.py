@@ -6,6 +6,8 @@ import json
 import multiprocessing
 import os
 import random
+import resource
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -19,6 +21,7 @@ import pandas as pd
 from adapter_support import NotApplicable
 
 POLL_SECONDS = 0.1
+PROC = Path("/proc")
 Outcome = dict[str, Any]
 Input = dict[str, pd.DataFrame]
 # The host launcher sets these variables; an image has the defaults.
@@ -32,15 +35,24 @@ def read_input(folder: Path) -> Input:
     return {path.stem: pd.read_csv(path, index_col=0) for path in folder.glob("*.csv")}
 
 
-def usage_of(pid: int) -> dict[str, float]:
-    """Readable until the process is reaped, though its memory is gone once it has ended."""
-    process = Path("/proc", str(pid))
-    ticks = (process / "stat").read_text().rpartition(") ")[2].split()[11:15]
-    peaks = [line.split()[1] for line in (process / "status").read_text().splitlines() if "VmHWM:" in line]
-    return {
-        "cpu_seconds": sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"),
-        "peak_memory_mb": sum(map(int, peaks)) / 1024,
-    }
+def memory_mb(pid: int) -> float:
+    """Return a process's peak resident memory, or its present one where there is no /proc; 0 if unknown."""
+    try:
+        if PROC.is_dir():
+            lines = (PROC / str(pid) / "status").read_text().splitlines()
+            kilobytes = [line.split()[1] for line in lines if line.startswith("VmHWM:")]
+        else:
+            command = ["ps", "-o", "rss=", "-p", str(pid)]
+            kilobytes = subprocess.run(command, capture_output=True, text=True).stdout.split()
+    except OSError:
+        return 0.0
+    return sum(map(int, kilobytes)) / 1024
+
+
+def cpu_seconds_of_jobs() -> float:
+    """Return the CPU time of all the child processes that have ended."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def call_adapter(run_method: Callable[..., pd.DataFrame], job: dict[str, str], given: Input) -> pd.DataFrame:
@@ -62,46 +74,56 @@ def attempt(work: Callable[[], pd.DataFrame], parent: Connection) -> None:
     except Exception as error:
         status = "out_of_memory" if isinstance(error, MemoryError) else "error"
         outcome = {"status": status, "message": f"{type(error).__name__}: {error}"}
-    parent.send(outcome | usage_of(os.getpid()))
+    parent.send(outcome | {"peak_memory_mb": memory_mb(os.getpid())})
 
 
-def supervise(work: Callable[[], pd.DataFrame], time_limit: float, memory_limit: float) -> Outcome:
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    child = multiprocessing.get_context("fork").Process(target=attempt, args=(work, sender))
-    child.start()
-    assert child.pid is not None
-    sender.close()
-    usage = {"cpu_seconds": 0.0, "peak_memory_mb": 0.0}
-    elapsed, last_poll = 0.0, time.monotonic()
+def watch(pid: int, receiver: Connection, time_limit: float, memory_limit: float) -> Outcome:
+    """Return the outcome that a job's process sends, or the limit that it passes first."""
+    outcome: Outcome
+    peak, elapsed, last_poll = 0.0, 0.0, time.monotonic()
     try:
         while not receiver.poll(POLL_SECONDS):
             # A long gap means that the machine was suspended, which is not the method's time.
             elapsed += min(time.monotonic() - last_poll, 5)
             last_poll = time.monotonic()
-            usage = {name: max(usage[name], used) for name, used in usage_of(child.pid).items()}
-            if usage["peak_memory_mb"] > memory_limit:
-                return {
-                    "status": "out_of_memory",
-                    "message": f"Used more than {memory_limit:g} MB of memory.",
-                } | usage
+            peak = max(peak, memory_mb(pid))
+            if peak > memory_limit:
+                message = f"Used more than {memory_limit:g} MB of memory."
+                outcome = {"status": "out_of_memory", "message": message}
+                break
             if elapsed > time_limit:
-                return {"status": "timeout", "message": f"Ran for more than {time_limit:g} seconds."} | usage
-        return receiver.recv()
+                outcome = {"status": "timeout", "message": f"Ran for more than {time_limit:g} seconds."}
+                break
+        else:
+            outcome = receiver.recv()
     except EOFError:
         # If the whole container is being killed, this process dies here instead of blaming the method.
         time.sleep(1)
-        return {"status": "error", "message": "The method's process crashed."} | usage
+        outcome = {"status": "error", "message": "The method's process crashed."}
+    return outcome | {"peak_memory_mb": max(peak, outcome.get("peak_memory_mb", 0.0))}
+
+
+def supervise(work: Callable[[], pd.DataFrame], time_limit: float, memory_limit: float) -> Outcome:
+    """Run `work` in a forked child, and return its outcome with the CPU time and memory that it used."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    child = multiprocessing.get_context("fork").Process(target=attempt, args=(work, sender))
+    before = cpu_seconds_of_jobs()
+    child.start()
+    assert child.pid is not None
+    sender.close()
+    try:
+        outcome = watch(child.pid, receiver, time_limit, memory_limit)
     finally:
         child.kill()
         child.join()
         receiver.close()
+    return outcome | {"cpu_seconds": cpu_seconds_of_jobs() - before}
 
 
-def write_outcome(outcome: Outcome, sample_ids: pd.Index, folder: Path) -> None:
+def write_outcome(outcome: Outcome, table_name: str, folder: Path) -> None:
     folder.mkdir()
     if (table := outcome.pop("table", None)) is not None:
-        name = "weights.csv" if set(table.columns) == set(sample_ids) else "results.csv"
-        table.to_csv(folder / name, index_label="feature_id")
+        table.to_csv(folder / f"{table_name}.csv", index_label="feature_id")
     (folder / "status.partial").write_text(json.dumps(outcome))
     (folder / "status.partial").replace(folder / "status.json")
 
@@ -114,7 +136,7 @@ def main() -> None:
             given = read_input(IN / job["matrix"])
             work = partial(call_adapter, run_method, job, given)
             outcome = supervise(work, float(job["time_limit_seconds"]), float(job["memory_limit_mb"]))
-            write_outcome(outcome, given["counts"].columns, OUT / job["job_id"])
+            write_outcome(outcome, job.get("produces", "results"), OUT / job["job_id"])
 
 
 if __name__ == "__main__":

@@ -1,0 +1,12 @@
+#!/bin/sh
+# The tests of the host runtime need an R with edgeR.
+set -eu
+. "$(dirname "$0")/apt.sh"
+
+if Rscript -e 'for (name in c("edgeR", "statmod", "data.table", "jsonlite")) find.package(name)' 2>/dev/null; then
+  exit 0
+elif may_install; then
+  install r-base-core r-bioc-edger r-cran-statmod r-cran-data.table r-cran-jsonlite
+else
+  echo "Install R with edgeR, statmod, data.table and jsonlite to test R methods without containers."
+fi
