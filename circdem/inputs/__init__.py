@@ -1,14 +1,21 @@
-"""Reading count matrices, detector output and sample sheets. ``docs/reference/inputs.md`` says what is accepted."""
+"""Reading counts, detector output and sample sheets, as ``docs/reference/inputs.md`` describes."""
 
 from circdem.inputs.counts import CountMatrix
+from circdem.inputs.depths import library_sizes
 from circdem.inputs.design import with_design
 from circdem.inputs.detectors import FORMATS
-from circdem.inputs.reader import input_files, read_matrix, read_study, study_from_frames
+from circdem.inputs.groups import order_groups
+from circdem.inputs.levels import order_levels
+from circdem.inputs.reader import input_files, read_dataset, read_matrix, read_study, study_from_frames
 
 __all__ = [
     "FORMATS",
     "CountMatrix",
     "input_files",
+    "library_sizes",
+    "order_groups",
+    "order_levels",
+    "read_dataset",
     "read_matrix",
     "read_study",
     "study_from_frames",

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from circdem.core.dataset import Dataset
 from circdem.core.errors import InputError, did_you_mean
 from circdem.core.study import Study
 from circdem.inputs import limits
@@ -13,43 +14,55 @@ from circdem.inputs.cells import quoted
 from circdem.inputs.coordinates import dcc_coordinates_path
 from circdem.inputs.counts import CountMatrix
 from circdem.inputs.detectors import FORMATS, recognise, refuse_by_name
-from circdem.inputs.groups import choose_groups
+from circdem.inputs.groups import SHEET_ORDER, two_group_study, with_groups
 from circdem.inputs.layouts import header_score
 from circdem.inputs.matrices import read_wide
 from circdem.inputs.merging import long_columns, merge_files, read_long
 from circdem.inputs.opening import require_file
-from circdem.inputs.sheets import Sheet, as_library_size, read_sheet, sample_files
+from circdem.inputs.sheets import Sheet, read_sheet, sample_files
 from circdem.inputs.tables import open_table
+
+Source = Path | str | pd.DataFrame
 
 _PER_SAMPLE_ONLY = ("ciri2", "circexplorer2", "find_circ", "circrna_finder")
 
 
+def read_dataset(
+    counts: Source | None,
+    samples: Source,
+    *,
+    compare: Sequence[str] | None = None,
+    file_format: str | None = None,
+    columns: str | None = None,
+    linear: Source | None = None,
+    genes: Source | None = None,
+    keep_shallow: bool = False,
+) -> Dataset:
+    """Read all samples of the sheet, under the user's own labels. No feature is filtered out."""
+    if columns is not None or linear is not None or genes is not None:
+        raise NotImplementedError
+    samples = _source(samples)
+    sheet = with_groups(read_sheet(samples), compare)
+    matrix = _matrix(None if counts is None else _source(counts), sheet, _folder(samples), file_format)
+    rows = sheet.rows.loc[list(matrix.counts.columns)]
+    rows.attrs[SHEET_ORDER] = list(sheet.rows.index)
+    return Dataset(matrix.counts, rows, sheet.headings, annotations=matrix.annotations, notes=matrix.notes)
+
+
 def read_study(
-    counts: Path | str | None,
-    samples: Path | str | pd.DataFrame,
+    counts: Source | None,
+    samples: Source,
     *,
     reference: str | None = None,
     compare: Sequence[str] | None = None,
     file_format: str | None = None,
 ) -> Study:
-    """Read two groups of samples. No feature is filtered out.
+    """Read two groups of samples, as `read_dataset` does, and call them A and B.
 
-    Parameters
-    ----------
-    counts
-        A matrix, or None if the sheet's ``file`` column names one detector file per sample.
-    samples
-        The sample sheet.
-    reference
-        The group that fold changes are relative to. By default it is the one with a usual control name,
-        otherwise the first in `compare` or in the sheet.
-    compare
-        The two groups to keep, if the sheet has more.
-    file_format
-        One of `FORMATS`, for files that do not show which detector wrote them.
+    `reference` is the group that fold changes are relative to; `order_groups` gives the default.
     """
-    sheet = Path(samples) if isinstance(samples, str) else samples
-    return _study(None if counts is None else Path(counts), sheet, reference, compare, file_format)
+    dataset = read_dataset(counts, samples, compare=compare, file_format=file_format)
+    return two_group_study(dataset, reference, compare)
 
 
 def study_from_frames(
@@ -60,7 +73,11 @@ def study_from_frames(
     compare: Sequence[str] | None = None,
 ) -> Study:
     """`read_study` for data frames, whose identifiers may be in the index or in a column."""
-    return _study(counts, samples, reference, compare, None)
+    return read_study(counts, samples, reference=reference, compare=compare)
+
+
+def _source(source: Source) -> Path | pd.DataFrame:
+    return Path(source) if isinstance(source, str) else source
 
 
 def read_matrix(counts: Path | None, samples: Path, *, file_format: str | None = None) -> CountMatrix:
@@ -68,11 +85,17 @@ def read_matrix(counts: Path | None, samples: Path, *, file_format: str | None =
     return _matrix(counts, read_sheet(samples), _folder(samples), file_format)
 
 
-def input_files(counts: Path | None, samples: Path | pd.DataFrame) -> list[Path]:
+def input_files(
+    counts: Source | None, samples: Source, *, linear: Source | None = None, genes: Source | None = None
+) -> list[Path]:
     """Every file that reading these touches. One that is missing is an `InputError`."""
-    count_files = [counts] if counts else list(sample_files(read_sheet(samples), _folder(samples)).values())
-    beside = [path for path in map(dcc_coordinates_path, count_files) if path]
-    paths = [*([] if isinstance(samples, pd.DataFrame) else [samples]), *count_files, *beside]
+    samples = _source(samples)
+    given = [_source(source) for source in (counts, linear, genes) if source is not None]
+    files = [source for source in given if isinstance(source, Path)]
+    if counts is None:
+        files += sample_files(read_sheet(samples), _folder(samples)).values()
+    beside = [path for path in map(dcc_coordinates_path, files) if path]
+    paths = [*([] if isinstance(samples, pd.DataFrame) else [samples]), *files, *beside]
     for path in paths:
         require_file(path)
     return paths
@@ -80,22 +103,6 @@ def input_files(counts: Path | None, samples: Path | pd.DataFrame) -> list[Path]
 
 def _folder(samples: Path | pd.DataFrame) -> Path:
     return Path() if isinstance(samples, pd.DataFrame) else samples.parent
-
-
-def _study(
-    counts: Path | pd.DataFrame | None,
-    samples: Path | pd.DataFrame,
-    reference: str | None,
-    compare: Sequence[str] | None,
-    file_format: str | None,
-) -> Study:
-    sheet, group_names = choose_groups(read_sheet(samples), reference, compare)
-    matrix = _matrix(counts, sheet, _folder(samples), file_format)
-    rows = sheet.rows.loc[list(matrix.counts.columns)]
-    # Sizes with gaps stay text: they are an error only for a run that asks for them.
-    if "library_size" in rows and (sizes := rows["library_size"].map(as_library_size)).notna().all():
-        rows["library_size"] = sizes.astype(float)
-    return Study(matrix.counts, rows, group_names, matrix.annotations, matrix.notes)
 
 
 def _matrix(

@@ -7,7 +7,8 @@ import pandas as pd
 
 from circdem.core.errors import InputError
 from circdem.inputs import limits
-from circdem.inputs.cells import as_number, header_key, listed, may_be_thousands, quoted
+from circdem.inputs.cells import header_key, listed, quoted
+from circdem.inputs.depths import as_library_size as as_library_size
 from circdem.inputs.tables import Table, open_table
 
 # For each column that circdem uses: its spellings, best first, as `header_key` gives them.
@@ -18,6 +19,7 @@ SPELLINGS = {
         *("treatment", "status", "diagnosis", "phenotype", "genotype", "class"),
     ),
     "subject": ("subject", "subjectid", "patient", "patientid", "donor", "individual", "pair"),
+    "batch": ("batch", "batchid", "batchnumber", "sequencingbatch"),
     "library_size": ("librarysize", "libsize", "mappedreads", "mapped"),
     "file": ("file", "path", "filename", "filepath"),
 }
@@ -33,6 +35,7 @@ class Sheet:
     rows: pd.DataFrame
     notes: tuple[str, ...]
     rival_conditions: tuple[str, ...]
+    headings: dict[str, str]
 
 
 def read_sheet(source: Path | pd.DataFrame) -> Sheet:
@@ -62,15 +65,10 @@ def read_sheet(source: Path | pd.DataFrame) -> Sheet:
             notes.append(
                 f"Took {role} from the column {quoted(chosen)} of {table.name}, not {listed(others)}."
             )
+    headings = {role: table.header[column] for column, role in roles.items() if table.header[column] != role}
     conditions = tuple(table.header[column] for column in candidates["condition"])
     unsure = len(conditions) > 1 and header_key(conditions[0]) not in _SURE_CONDITIONS
-    return Sheet(table.name, frame, tuple(notes), conditions if unsure else ())
-
-
-def as_library_size(text: str) -> float | None:
-    """A positive number, or None if `text` is not one or could be read as two."""
-    value = as_number(text)
-    return value if value is not None and 0 < value < float("inf") and not may_be_thousands(text) else None
+    return Sheet(table.name, frame, tuple(notes), conditions if unsure else (), headings)
 
 
 def sample_files(sheet: Sheet, folder: Path) -> dict[str, Path]:

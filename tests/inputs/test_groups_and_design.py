@@ -26,7 +26,7 @@ def study(condition="aaabbb", *, options=None, **columns):
         ("non-healthy", "healthy", "healthy"),
         ("case", "abnormal", "case"),
         ("vehicle", "control", "vehicle"),
-        ("day20", "day1", "day20"),
+        ("day20", "day1", "day1"),
     ],
 )
 def test_the_reference_is_the_usual_control_or_else_the_first(first, second, reference):
@@ -84,14 +84,14 @@ def test_a_design_has_only_what_was_asked_for_under_neutral_names():
         "subject": ["L1", "L2", "L3", "L3", "L2", "L1"],
         "covariate_1": [41.5, 50, 38, 61, 45, 52],
     }
-    assert designed.notes == ("The covariate 'age' is treated as a number.",)
+    assert designed.notes[-1] == "The covariate 'age' is treated as a number."
 
 
 def test_factors_and_numbers_that_may_be_codes_are_reported():
     designed = with_design(study(sex=list("fmfmmf"), x=[1, 2, 3, 1, 2, 3]), covariates=["sex", "x"])
     assert designed.samples["covariate_1"].tolist() == ["L1", "L2", "L1", "L2", "L2", "L1"]
-    assert "factor with 2 levels" in designed.notes[0]
-    assert "If its values are labels" in designed.notes[1]
+    assert "factor with 2 levels" in designed.notes[-2]
+    assert "If its values are labels" in designed.notes[-1]
 
 
 def test_the_unit_of_a_covariate_does_not_affect_the_rank():
@@ -100,7 +100,7 @@ def test_the_unit_of_a_covariate_does_not_affect_the_rank():
 
 
 def test_a_sample_without_its_partner_is_reported():
-    assert "'s3', 's6'" in with_design(study(subject=list("xyzxyw")), paired=True).notes[0]
+    assert "'s3', 's6'" in with_design(study(subject=list("xyzxyw")), paired=True).notes[-1]
 
 
 @pytest.mark.parametrize(

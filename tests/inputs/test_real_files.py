@@ -139,7 +139,8 @@ def test_clean_studies_equal_what_pandas_reads(name):
     plain = shared_study(name)
     pd.testing.assert_frame_equal(study.counts, plain.counts, check_names=False)
     pd.testing.assert_frame_equal(study.samples, plain.samples)
-    assert (study.group_names, study.notes) == (plain.group_names, ())
+    assert study.group_names == plain.group_names
+    assert [note for note in study.notes if "--reference" not in note] == []
 
 
 @pytest.mark.parametrize(

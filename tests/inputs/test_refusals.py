@@ -72,7 +72,7 @@ def test_bad_matrices(write, sheet, content, message):
 def test_bad_sheets(write, matrix, content, message):
     with pytest.raises(InputError, match=message) as caught:
         read_study(matrix, write("s.csv", content))
-    assert "s.csv" in str(caught.value)
+    assert "s.csv" in str(caught.value) or "sample sheet" in str(caught.value)
 
 
 @pytest.mark.parametrize(("listed", "column"), [("WT+", "WT-"), ("01", "1"), ("a-1\na+1", "a.1")])

@@ -183,7 +183,7 @@ def test_samples_named_by_numbers(write, header):
     counts = write("m.csv", f"My counts\n{header}\n10,2,1,3,4\n11,1,2,5,6\n")
     study = read_study(counts, write("s.csv", "sample,group\n002,1\n01,1\n2,0\n1,0\n"))
     assert study.counts.loc["10"].to_dict() == {"1": 2, "2": 1, "01": 3, "002": 4}
-    assert study.group_names == ("1", "0")
+    assert study.group_names == ("0", "1")
 
 
 def test_names_that_r_and_detectors_rewrote(write):
