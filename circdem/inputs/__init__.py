@@ -1,5 +1,6 @@
 """Reading counts, detector output and sample sheets, as ``docs/reference/inputs.md`` describes."""
 
+from circdem.inputs.annotation import annotate, read_genes
 from circdem.inputs.counts import CountMatrix
 from circdem.inputs.depths import library_sizes
 from circdem.inputs.design import with_design
@@ -11,11 +12,13 @@ from circdem.inputs.reader import input_files, read_dataset, read_matrix, read_s
 __all__ = [
     "FORMATS",
     "CountMatrix",
+    "annotate",
     "input_files",
     "library_sizes",
     "order_groups",
     "order_levels",
     "read_dataset",
+    "read_genes",
     "read_matrix",
     "read_study",
     "study_from_frames",
