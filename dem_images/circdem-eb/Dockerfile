@@ -1,3 +1,4 @@
 ARG BASE
 FROM ${BASE}
-COPY *.py /opt/circdem/tool/
+COPY adapter.py /opt/circdem/tool/
+COPY circdem_eb /opt/circdem/tool/circdem_eb

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from count_model import DISPERSION, DROPOUT, LOG2FC, SHAPE_OF_VARIANT, CountModel
-from priors import Prior
+
+from circdem_eb.count_model import DISPERSION, DROPOUT, LOG2FC, SHAPE_OF_VARIANT, CountModel
+from circdem_eb.priors import Prior
 
 # Counts per block. It bounds memory, and keeps the tables in the processor's cache.
 BLOCK_COUNTS = 400

@@ -1,12 +1,13 @@
 """The method from start to finish, on arrays."""
 
 import numpy as np
-from count_model import SHAPE_OF_VARIANT, CountModel
-from evidence import Evidence, blocks_of, log_sum, weigh_evidence
-from permutations import false_discovery_rates, other_labellings, stratified_pvalues
-from priors import Prior, fit_prior
-from sample_scales import SampleScales, estimate_scales
 from scipy.special import expit, logit
+
+from circdem_eb.count_model import SHAPE_OF_VARIANT, CountModel
+from circdem_eb.evidence import Evidence, blocks_of, log_sum, weigh_evidence
+from circdem_eb.permutations import false_discovery_rates, other_labellings, stratified_pvalues
+from circdem_eb.priors import Prior, fit_prior
+from circdem_eb.sample_scales import SampleScales, estimate_scales
 
 MAX_TRAINING_FEATURES = 3000
 

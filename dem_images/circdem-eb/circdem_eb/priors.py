@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from count_model import DISPERSION, DROPOUT, EFFECT_SIZES, MOVES_DROPOUT, SHAPE_OF_VARIANT
+
+from circdem_eb.count_model import DISPERSION, DROPOUT, EFFECT_SIZES, MOVES_DROPOUT, SHAPE_OF_VARIANT
 
 KNOT_SPACING = 1.0
 ROUNDS = 3

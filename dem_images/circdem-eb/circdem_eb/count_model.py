@@ -7,8 +7,9 @@ change: where there are dropouts, a fold change may move them or leave them as t
 from dataclasses import dataclass
 
 import numpy as np
-from sample_scales import SampleScales
 from scipy.special import gammaln
+
+from circdem_eb.sample_scales import SampleScales
 
 PLAIN_DISPERSIONS = np.geomspace(0.008, 20, 11)
 DROPOUT_DISPERSIONS = np.geomspace(0.05, 1.35, 4)

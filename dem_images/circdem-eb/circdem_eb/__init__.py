@@ -1,0 +1,1 @@
+"""Empirical-Bayes tests for circRNA counts, calibrated by permutation."""
