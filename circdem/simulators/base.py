@@ -109,25 +109,43 @@ class Simulator(ABC):
         return None
 
     def _finish(self, replicate: Replicate, rng: np.random.Generator) -> Simulation:
-        rows = rng.permutation(np.flatnonzero(np.count_nonzero(replicate.counts, axis=1) >= MIN_DETECTIONS))
         columns = np.argsort(replicate.in_b, kind="stable")
-        feature_ids = _numbered("f", len(rows), "feature_id")
-        sample_ids = _numbered("s", len(columns), "sample_id")
-
-        samples = pd.DataFrame({"condition": np.where(replicate.in_b[columns], "B", "A")}, index=sample_ids)
+        samples = pd.DataFrame({"condition": np.where(replicate.in_b[columns], "B", "A")})
         if "library_size" in self._samples:
-            samples["library_size"] = self._samples["library_size"].to_numpy()[
-                replicate.source_columns[columns]
-            ]
+            library_sizes = self._samples["library_size"].to_numpy()
+            samples["library_size"] = library_sizes[replicate.source_columns[columns]]
         truth = {
-            "is_de": replicate.log2fc[rows] != 0,
-            "log2fc": replicate.log2fc[rows],
-            "source_feature": self._features[replicate.source_rows[rows]],
+            "is_de": replicate.log2fc != 0,
+            "log2fc": replicate.log2fc,
+            "source_feature": self._features[replicate.source_rows],
         }
-        counts = pd.DataFrame(
-            replicate.counts.take(columns, axis=1).take(rows, axis=0), feature_ids, sample_ids.rename(None)
-        )
-        return Simulation(counts, samples, pd.DataFrame(truth, index=feature_ids))
+        kept = np.count_nonzero(replicate.counts, axis=1) >= MIN_DETECTIONS
+        counts = replicate.counts.take(columns, axis=1)
+        return shuffled_simulation(counts, samples, pd.DataFrame(truth), kept, rng)
+
+
+def shuffled_simulation(
+    counts: np.ndarray,
+    samples: pd.DataFrame,
+    truth: pd.DataFrame,
+    kept: np.ndarray,
+    rng: np.random.Generator,
+    linear: np.ndarray | None = None,
+) -> Simulation:
+    """Return the `kept` rows in random order as ``f1``, ``f2``, ..., with samples ``s1``, ``s2``, ..."""
+    rows = rng.permutation(np.flatnonzero(kept))
+    feature_ids = _numbered("f", len(rows), "feature_id")
+    sample_ids = _numbered("s", len(samples), "sample_id")
+
+    def table(values: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(values.take(rows, axis=0), feature_ids, sample_ids.rename(None), copy=False)
+
+    return Simulation(
+        table(counts),
+        samples.set_axis(sample_ids),
+        truth.iloc[rows].set_axis(feature_ids),
+        None if linear is None else table(linear),
+    )
 
 
 def _numbered(prefix: str, count: int, name: str) -> pd.Index:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from circdem.simulators.chunks import row_chunks
 from circdem.simulators.densities import histograms
 from circdem.simulators.poisson_regression import fit_poisson
+from circdem.stats.chunks import row_chunks
 
 MIN_DIFFERENCE = 0.5
 MIN_T = 2.5

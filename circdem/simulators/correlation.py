@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from circdem.simulators.chunks import row_chunks
+from circdem.stats.chunks import row_chunks
 
 TREND_POINTS = 101
 ROBUSTNESS_PASSES = 3

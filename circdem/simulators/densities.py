@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from circdem.simulators.chunks import row_chunks
 from circdem.simulators.poisson_regression import EPSILON, fit_poisson
+from circdem.stats.chunks import row_chunks
 
 BINS_PER_VALUE = 0.7
 DEGREES = (4, 3, 2, 1)

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln, log_softmax, softmax
 
-from circdem.simulators.chunks import row_chunks
+from circdem.stats.chunks import row_chunks
+from circdem.stats.log_linear import LogLinearFit
+from circdem.stats.negative_binomial import below_threshold
 
 MIN_DISPERSION = 0.003
 LOG_GRID_STEP = np.log(10 / MIN_DISPERSION) / 24
@@ -126,3 +128,34 @@ def fit_prior(log_likelihood: np.ndarray, mean_counts: np.ndarray, grid: np.ndar
 
     bounds = [(None, None)] * 3 + [tuple(np.log(PRIOR_SD_BOUNDS))]
     return prior_at(minimize(loss_and_gradient, np.zeros(4), jac=True, method="L-BFGS-B", bounds=bounds).x)
+
+
+class DispersionPosterior:
+    """Each feature's posterior on the grid, under the prior that is fitted to all features."""
+
+    def __init__(self, log_likelihood: np.ndarray, mean_counts: np.ndarray, grid: np.ndarray) -> None:
+        posterior = fit_prior(log_likelihood, mean_counts, grid).posterior(log_likelihood, mean_counts)
+        self._cumulative = np.cumsum(posterior, axis=1, out=posterior)
+        self._grid = grid
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        """Return a dispersion per feature, as a column."""
+        points = (self._cumulative[:, :-1] < rng.random((len(self._cumulative), 1))).sum(axis=1)
+        return self._grid[points, None]
+
+
+def log_likelihood_at_fit(
+    counts: np.ndarray, fit: LogLinearFit, threshold: int, grid: np.ndarray
+) -> np.ndarray:
+    """Return features by grid points, up to a constant per feature. A 0 means fewer reads than `threshold`."""
+    known, values = ~np.isnan(counts), np.nan_to_num(counts)
+    distinct, positions = np.unique(values, return_inverse=True)
+    zero = values == 0
+    log_likelihood = np.empty((len(counts), len(grid)))
+    for point, dispersion in enumerate(grid):
+        shape, log_damping = 1 / dispersion, np.log1p(dispersion * fit.means)
+        cells = (gammaln(distinct + shape) - gammaln(shape) + distinct * np.log(dispersion))[positions]
+        cells -= (values + shape) * log_damping
+        cells[zero] = below_threshold(fit.means[zero], dispersion, threshold)[0]
+        log_likelihood[:, point] = (cells + fit.leverages * log_damping / 2).sum(axis=1, where=known)
+    return log_likelihood

@@ -4,7 +4,7 @@ import numpy as np
 
 from circdem.core.study import GroupSizes
 from circdem.simulators.base import Replicate, Simulator, draw_depth_donors, group_layout
-from circdem.simulators.dispersion import dispersion_grid, fit_prior, profile_log_likelihood
+from circdem.simulators.dispersion import DispersionPosterior, dispersion_grid, profile_log_likelihood
 from circdem.simulators.spike_in import draw_log2fc
 from circdem.stats.tmm import tmm_factors
 
@@ -13,24 +13,21 @@ class NegativeBinomial(Simulator):
     """Independent features in groups of any size. Every replicate draws its dispersions anew."""
 
     version = 1
-    settings_used = ("changed_share", "log2fc_range", "max_dispersion")
+    settings_used = ("changed_share", "log2fc_range", "upward_share", "max_dispersion")
 
     def _fit(self, counts: np.ndarray) -> None:
         self._sample_sizes = tmm_factors(counts) * counts.sum(axis=0)
         self._rates = counts.sum(axis=1) / self._sample_sizes.sum()
-        self._grid = dispersion_grid(self.settings.max_dispersion)
-        log_likelihood = profile_log_likelihood(counts, self._sample_sizes, self._in_b, self._grid)
-        mean_counts = counts.mean(axis=1)
-        posterior = fit_prior(log_likelihood, mean_counts, self._grid).posterior(log_likelihood, mean_counts)
-        self._cumulative_posterior = np.cumsum(posterior, axis=1, out=posterior)
+        grid = dispersion_grid(self.settings.max_dispersion)
+        log_likelihood = profile_log_likelihood(counts, self._sample_sizes, self._in_b, grid)
+        self._dispersions = DispersionPosterior(log_likelihood, counts.mean(axis=1), grid)
 
     def replicate(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> Replicate:
         features = len(self._rates)
         in_b = group_layout(sizes)
         donors = draw_depth_donors(len(self._sample_sizes), len(in_b), rng)
-        points = (self._cumulative_posterior[:, :-1] < rng.random((features, 1))).sum(axis=1)
-        dispersions = self._grid[points, None]
-        log2fc = draw_log2fc(features, changed_share, self.settings.log2fc_range, rng)
+        dispersions = self._dispersions.draw(rng)
+        log2fc = draw_log2fc(features, changed_share, self.settings, rng)
 
         # Both groups move, so that being changed does not make a feature more or less abundant.
         means = np.where(in_b, 2 ** log2fc[:, None], 1)

@@ -1,12 +1,17 @@
 """The ``simulation:`` block of a configuration."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Literal, get_args
 
 from pydantic import Field, field_validator
 
 from circdem.core.declarations import Declared
 
+ChangedLayer = Literal["circle", "linear", "both"]
+
 MAX_LOG2FC = 20
+# Stored matrices were keyed without these, so they enter a key only where they differ from their defaults.
+KEYED_IF_CHANGED = ("upward_share", "changed_layers")
 
 
 class SimulationSettings(Declared):
@@ -17,6 +22,19 @@ class SimulationSettings(Declared):
     max_dispersion: float = Field(default=100.0, ge=1, le=10_000)
     simseq_form: Literal["sound", "published"] = "sound"
     spsimseq_features: int | None = Field(default=None, ge=10, strict=True)
+    upward_share: float = Field(default=0.5, ge=0, le=1)
+    changed_layers: tuple[ChangedLayer, ...] = Field(default=get_args(ChangedLayer), min_length=1)
+
+    def keyed(self, names: Iterable[str]) -> dict[str, object]:
+        """Return the named settings as they enter the key of a stored matrix."""
+        fields = type(self).model_fields
+        at_default = {name for name in KEYED_IF_CHANGED if getattr(self, name) == fields[name].default}
+        return self.model_dump(mode="json", include=set(names) - at_default)
+
+    @field_validator("changed_layers")
+    @classmethod
+    def _order_changed_layers(cls, layers: tuple[ChangedLayer, ...]) -> tuple[ChangedLayer, ...]:
+        return tuple(layer for layer in get_args(ChangedLayer) if layer in layers)
 
     @field_validator("log2fc_range")
     @classmethod

@@ -9,8 +9,8 @@ from scipy.special import ndtr
 from circdem.core.errors import InputError
 from circdem.core.study import GroupSizes, Study
 from circdem.simulators.base import Replicate, Simulator, group_layout
-from circdem.simulators.chunks import row_chunks
 from circdem.simulators.local_fdr import local_fdr
+from circdem.stats.chunks import row_chunks
 from circdem.stats.tmm import tmm_factors
 
 

@@ -11,7 +11,7 @@ class Thinning(Simulator):
     """Assumes no distribution: a changed feature only loses reads, in the group that is to be lower."""
 
     version = 1
-    settings_used = ("changed_share", "log2fc_range")
+    settings_used = ("changed_share", "log2fc_range", "upward_share")
 
     @staticmethod
     def _size_problem(available: GroupSizes, sizes: GroupSizes) -> str | None:
@@ -41,7 +41,7 @@ class Thinning(Simulator):
         in_b = group_layout(sizes)
         columns = self._split(sizes, rng)
         counts = self._counts[:, columns]
-        log2fc = draw_log2fc(len(counts), changed_share, self.settings.log2fc_range, rng)
+        log2fc = draw_log2fc(len(counts), changed_share, self.settings, rng)
         for rows, lower_group in ((log2fc > 0, ~in_b), (log2fc < 0, in_b)):
             cells = np.ix_(rows, lower_group)
             counts[cells] = rng.binomial(counts[cells], 2 ** -np.abs(log2fc[rows, None]))

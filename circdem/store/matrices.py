@@ -62,7 +62,7 @@ class Cell:
     @cached_property
     def key(self) -> str:
         simulator = SIMULATORS[self.simulator]
-        settings = self.settings.model_dump(mode="json", include=set(simulator.settings_used))
+        settings = self.settings.keyed(simulator.settings_used)
         return key_of(self.source.key, self.simulator, simulator.version, settings)
 
     @cached_property

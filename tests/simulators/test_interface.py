@@ -10,13 +10,16 @@ from scipy import stats
 from circdem.core.declarations import validate
 from circdem.core.errors import InputError
 from circdem.core.study import Study
-from circdem.simulators import SIMULATORS, SimulationSettings, chunks
+from circdem.simulators import SIMULATORS, SimulationSettings
+from circdem.stats import chunks
 from tests.simulators.sources import made_up_source, real_positions, study_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 SOURCE = made_up_source()
 OTHER_SETTINGS = {
+    "upward_share": 0.9,
+    "changed_layers": ("circle",),
     "changed_share": 0.2,
     "log2fc_range": (4, 5),
     "max_dispersion": 1,

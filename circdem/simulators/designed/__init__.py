@@ -1,0 +1,1 @@
+"""Simulators that keep a pilot's design: its blocks, covariates, depths and detection threshold."""
