@@ -1,10 +1,15 @@
 """Distances between methods, and the trees drawn beside the figures."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from circdem.evaluation.results import ratio
+
+Item = TypeVar("Item")
 
 
 def _rescaled_sum(terms: np.ndarray) -> np.ndarray:
@@ -30,3 +35,8 @@ def complete_linkage(distances: np.ndarray) -> np.ndarray:
     largest = np.max(pairs, initial=0, where=~np.isnan(pairs))
     pairs = np.where(np.isnan(pairs), largest, np.maximum(pairs, 0))
     return hierarchy.linkage(pairs, method="complete", optimal_ordering=True)
+
+
+def leaf_order(tree: np.ndarray | None, items: Sequence[Item]) -> list[Item]:
+    """Return `items` in the order of the tree's leaves, or as they are without a tree."""
+    return list(items) if tree is None else [items[leaf] for leaf in hierarchy.leaves_list(tree)]

@@ -1,137 +1,259 @@
 """The report on methods' results for a real study."""
 
-from collections.abc import Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-import matplotlib.figure
-import numpy as np
 import pandas as pd
-from matplotlib.ticker import LogLocator
+from matplotlib.axes import Axes
 
-from circdem.commands.experiment import Prepared, called, results_table
-from circdem.core.outcome import Outcome
 from circdem.evaluation import MAIN_ALPHA
 from circdem.methods.catalogue import Method
-from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
-from circdem.report.style import BLUE, GREY, VERMILION
+from circdem.plots.counts import HEATMAP_ROWS, heatmap, sample_counts
+from circdem.plots.results import circle_against_host, ma, overlap, volcano
+from circdem.plots.tables import indexed
+from circdem.report.blocks import Block, Explorer, Figure, Paragraph, Result, Section, Table, notes_section
+from circdem.report.explorer import in_reading_order
 
-TOP_FEATURES = 25
+# A figure costs about a third of a second, so only so many result tables get figures.
+MOST_DRAWN = 4
+FEWEST_LISTED, MOST_LISTED = 10, 100
+POINTS = f"A point is a circRNA, coloured if its adjusted p-value is at most {MAIN_ALPHA}."
 
 
-def overview(methods: Sequence[Method], outcomes: Mapping[str, Outcome]) -> pd.DataFrame:
-    rows = []
-    for method in methods:
-        outcome = outcomes[method.id]
-        row: dict[str, Any] = {"method": method.id, "status": str(outcome.status)}
-        if (result := outcome.table) is not None:
-            changes = result.loc[called(result), "log2fc"]
-            row |= {"significant": len(changes), "untested": int(result["pvalue"].isna().sum())}
-            if method.has_fold_change:
-                row |= {"up": int((changes > 0).sum()), "down": int((changes < 0).sum())}
-        rows.append(
-            row | {"implementation": method.implementation, "message": outcome.message or method.defect}
+@dataclass(frozen=True, eq=False)
+class TestResults:
+    """What the methods gave for one hypothesis.
+
+    Attributes
+    ----------
+    name
+        The test's name, such as ``day7_vs_day1``.
+    hypothesis
+        The hypothesis in words.
+    tables
+        The published table of each method, by its id. ``log2fc`` is missing for a joint test.
+    failures
+        A sentence on each method that gave no table, by its id.
+    prefix
+        ``""`` or ``"day7_vs_day1/"``: a table's file is ``prefix + id + ".csv"``.
+    """
+
+    __test__ = False
+
+    name: str
+    hypothesis: str
+    tables: Mapping[str, pd.DataFrame]
+    failures: Mapping[str, str]
+    prefix: str
+
+
+def _significant(table: pd.DataFrame) -> pd.Series:
+    return table["padj"] <= MAIN_ALPHA
+
+
+def _file_name(test: TestResults, name: str) -> str:
+    return test.prefix.replace("/", "-") + name
+
+
+def _has(table: pd.DataFrame, column: str) -> bool:
+    return column in table and bool(table[column].notna().any())
+
+
+def _titled(plot: Callable[[pd.DataFrame], Axes], table: pd.DataFrame, hypothesis: str) -> Axes:
+    """Draw the plot under its hypothesis, so that the direction is known away from the page too."""
+    ax = plot(table)
+    ax.set_title(textwrap.fill(hypothesis, 58, max_lines=4), fontsize="small")
+    return ax
+
+
+def _point_figures(test: TestResults, method: Method, counts: pd.DataFrame) -> list[Block]:
+    table = test.tables[method.id]
+    if not _has(table, "log2fc"):
+        return []
+    if table.filter(regex="^mean_count").columns.empty:
+        table = table.assign(mean_count=table["feature_id"].map(counts.mean(axis=1)))
+    edge = "An open marker lies beyond the axis, as when one group has no reads."
+    plots = [
+        ("volcano", "Volcano plot", f"{POINTS} The most significant are named. {edge}", volcano),
+        ("ma", "MA plot", f"{POINTS} Large fold changes at low counts are mostly noise.", ma),
+    ]
+    if method.measure == "abundance" and _has(table, "host_log2fc"):
+        caption = "A circRNA on the dashed line changes as its host does. "
+        caption += "Colour marks a significant change of their ratio." if "ratio_padj" in table else POINTS
+        plots.append(("host", "circRNA against host", caption, circle_against_host))
+    return [
+        Figure(
+            _file_name(test, f"{method.id}-{name}"),
+            f"{title}: {method.label}",
+            caption,
+            partial(_titled, plot, table, test.hypothesis),
         )
-    counted = ["significant", "up", "down", "untested"]
-    table = pd.DataFrame(rows, columns=["method", "status", *counted, "implementation", "message"])
-    return table.astype(dict.fromkeys(counted, "Int64"))
+        for name, title, caption, plot in plots
+    ]
 
 
-def _within_plot(values: np.ndarray) -> np.ndarray:
-    """Infinite values are drawn just beyond the largest finite one."""
-    edge = 1.1 * np.abs(values[np.isfinite(values)]).max(initial=1.0)
-    return np.clip(values, -edge, edge)
-
-
-def _draw_ma_and_volcano(prepared: Prepared, result: pd.DataFrame) -> matplotlib.figure.Figure:
-    reference, other = prepared.study.group_names
-    change_label = f"log2 fold change, {other} over {reference}"
-    change, significant = _within_plot(result["log2fc"].to_numpy()), called(result).to_numpy()
-    with np.errstate(divide="ignore", invalid="ignore"):
-        evidence = _within_plot(-np.log10(result["pvalue"].to_numpy()))
-    mean = prepared.study.counts.mean(axis=1).to_numpy()
-    figure = matplotlib.figure.Figure(figsize=(10, 4), layout="constrained")
-    ma, volcano = figure.subplots(1, 2)
-    for chosen, colour, marker, label in (
-        (~significant, GREY, ".", "not significant"),
-        (significant & (change > 0), VERMILION, "^", f"higher in {other}"),
-        (significant & (change <= 0), BLUE, "v", f"lower in {other}"),
-    ):
-        style = {"linestyle": "", "marker": marker, "markersize": 4, "color": colour, "rasterized": True}
-        ma.plot(mean[chosen], change[chosen], label=f"{label} ({chosen.sum():,})", **style)
-        volcano.plot(change[chosen], evidence[chosen], **style)
-    ma.axhline(0, color="black", linewidth=0.6)
-    ma.set(xlabel="mean count", ylabel=change_label, xscale="log")
-    ma.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if mean.max() < 1000 * mean.min() else (1,)))
-    ma.xaxis.set_major_formatter("{x:g}")
-    ma.xaxis.set_minor_formatter("")
-    volcano.set(xlabel=change_label, ylabel="-log10 p")
-    figure.legend(loc="outside upper center", ncols=3)
-    return figure
-
-
-def method_section(prepared: Prepared, method: Method, result: pd.DataFrame) -> Section:
-    """One method's plots and its strongest results."""
-    blocks: list[Block] = [Paragraph(f"{method.summary} Adjustment: {method.adjustment}. {method.citation}")]
-    if method.successor:
-        blocks.append(Paragraph(f"Superseded by {method.successor}. {method.defect}"))
-    if result["log2fc"].notna().any():
-        caption = (
-            f"A point is a feature, coloured if its adjusted p-value is at most {MAIN_ALPHA}. "
-            "Large fold changes at low counts are mostly noise. Infinite values stand at the edge."
+def _count_figures(
+    test: TestResults, method: Method, counts: pd.DataFrame, samples: pd.DataFrame, with_top_hit: bool
+) -> list[Block]:
+    table = test.tables[method.id]
+    hits = table[_significant(table)].sort_values(["padj", "pvalue"])
+    figures: list[Block] = []
+    if len(hits) > 1:
+        which = f"The {HEATMAP_ROWS} most significant of" if len(hits) > HEATMAP_ROWS else "All"
+        figures.append(
+            Figure(
+                _file_name(test, f"{method.id}-heatmap"),
+                f"Heatmap: {method.label}",
+                f"{which} {len(hits):,} significant circRNAs. A cell is log2(1 + normalised count) minus the "
+                "mean of its row. The rows were chosen for differing, so the pattern is no new evidence.",
+                partial(heatmap, hits, counts, samples),
+            )
         )
-        draw = partial(_draw_ma_and_volcano, prepared, result)
-        blocks.append(Figure(f"{method.id}-ma-volcano", "MA and volcano plots", caption, draw))
-    top = results_table(prepared.study, result).sort_values("pvalue", kind="stable").head(TOP_FEATURES)
-    blocks.append(Table(f"{method.id}-top", "Smallest p-values", "Significant or not; see padj.", top))
-    return Section(method.label, blocks)
+    if with_top_hit and len(hits):
+        pairs = " Lines join the samples of one subject." if "subject" in samples else ""
+        figures.append(
+            Figure(
+                _file_name(test, f"{method.id}-top-counts"),
+                f"The most significant circRNA: {method.label}",
+                f"A point is a sample, and a bar the group's mean.{pairs}",
+                partial(sample_counts, counts, samples, hits["feature_id"].iloc[0]),
+            )
+        )
+    return figures
 
 
-def _draw_overlap(shared: pd.DataFrame) -> matplotlib.figure.Figure:
-    both = shared.to_numpy(dtype=float)
-    either = np.add.outer(np.diag(both), np.diag(both)) - both
-    jaccard = np.divide(both, either, out=np.full_like(both, np.nan), where=either > 0)
-    side = 3 + 0.32 * len(shared)
-    figure = matplotlib.figure.Figure(figsize=(side + 1, side), layout="constrained")
-    axes = figure.subplots()
-    figure.colorbar(
-        axes.imshow(jaccard, cmap="Blues", vmin=0, vmax=1), label="shared / called by either", shrink=0.7
-    )
-    for (row, column), count in np.ndenumerate(both):
-        colour = "white" if jaccard[row, column] > 0.6 else "black"
-        axes.text(column, row, f"{count:.0f}", ha="center", va="center", fontsize=8, color=colour)
-    axes.set_xticks(range(len(shared)), shared.columns, rotation=90)
-    axes.set_yticks(range(len(shared)), shared.index)
-    axes.grid(visible=False)
-    return figure
-
-
-def _overlap_blocks(results: Mapping[str, pd.DataFrame]) -> list[Block]:
-    calls = pd.DataFrame({method: called(result) for method, result in results.items()}).astype(int)
-    shared = calls.T @ calls
+def _top_table(test: TestResults, method: Method) -> Table:
+    table = test.tables[method.id]
+    significant = int(_significant(table).sum())
+    top = table.sort_values(["padj", "pvalue"]).head(min(max(significant, FEWEST_LISTED), MOST_LISTED))
     caption = (
-        "The number of features that both methods call; the diagonal holds each method's own. "
+        f"The {len(top):,} most significant of {len(table):,} circRNAs, of which {significant:,} have an "
+        f"adjusted p-value (padj) of at most {MAIN_ALPHA}. Every row is under 'All results'."
+    )
+    rows = top[in_reading_order(top)]
+    return Table(_file_name(test, f"{method.id}-top"), f"Top results: {method.label}", caption, rows, True)
+
+
+def _overlap_blocks(test: TestResults, drawn: bool) -> list[Block]:
+    calls = {method: _significant(indexed(table, "feature_id")) for method, table in test.tables.items()}
+    called = pd.DataFrame(calls).eq(True).astype(int)
+    shared = (called.T @ called).rename_axis("method").reset_index()
+    caption = (
+        "The number of circRNAs that both methods call; the diagonal holds each method's own. "
         "Choosing a method by how much it finds here inflates false discoveries: 'circdem advise' chooses "
         "without looking."
     )
-    return [
-        Figure("overlap", "Overlap between methods", caption, partial(_draw_overlap, shared)),
-        Table("overlap", "Overlap", "The same counts.", shared.rename_axis("method").reset_index()),
+    name, title = _file_name(test, "overlap"), "Overlap between methods"
+    figure = [Figure(name, title, caption, partial(overlap, shared))] if drawn else []
+    return [*figure, Table(name, title, caption, shared, folded=True)]
+
+
+def result_sections(
+    tests: Sequence[TestResults],
+    methods: Sequence[Method],
+    normalised_counts: pd.DataFrame,
+    samples: pd.DataFrame,
+) -> list[Section]:
+    """Return the section that searches all results, and a section of figures for each test.
+
+    Figures are drawn for `MOST_DRAWN` tables: the first method's of each test, then the second's, and so on.
+    """
+    counts = indexed(normalised_counts, "feature_id")
+    finished = {test: [method for method in methods if method.id in test.tables] for test in tests}
+    places = {(test, method.id): place for test in tests for place, method in enumerate(finished[test])}
+    drawn = sorted(places, key=places.__getitem__)[:MOST_DRAWN]
+    results = [
+        Result(
+            _file_name(test, method.id),
+            f"{test.name}: {method.label}" if len(tests) > 1 else method.label,
+            test.hypothesis,
+            test.tables[method.id],
+        )
+        for test in tests
+        for method in finished[test]
     ]
+    sections = [Section("All results", [Explorer(results, counts, samples)])] if results else []
+    for test in tests:
+        shown = [method for method in finished[test] if (test, method.id) in drawn]
+        blocks: list[Block] = [Paragraph(test.hypothesis)]
+        blocks += [Paragraph(text, f"{method} gave no result.") for method, text in test.failures.items()]
+        for method in shown:
+            blocks += _point_figures(test, method, counts)
+            if method is shown[0]:
+                blocks += _count_figures(test, method, counts, samples, with_top_hit=len(tests) == 1)
+        if others := [method.id for method in finished[test] if method not in shown]:
+            text = f"No figures were drawn for {', '.join(others)}; circdem.plots draws them from the tables."
+            blocks.append(Paragraph(text, small=True))
+        if len(test.tables) > 1:
+            blocks += _overlap_blocks(test, drawn=len(tests) == 1)
+        blocks += [_top_table(test, method) for method in shown or finished[test][:1]]
+        sections.append(Section(test.name if len(tests) > 1 else "Figures", blocks))
+    return sections
+
+
+def _summary_table(summary: pd.DataFrame, tests: Sequence[TestResults]) -> Table:
+    counted = []
+    for test in tests:
+        for method, table in test.tables.items():
+            row = {"test": test.name, "method": method, "untested": table["padj"].isna().sum()}
+            if _has(table, "log2fc"):
+                changes = table.loc[_significant(table), "log2fc"]
+                row |= {"up": (changes > 0).sum(), "down": (changes < 0).sum()}
+            counted.append(row)
+    numbers = ["up", "down", "untested"]
+    rows = summary.merge(
+        pd.DataFrame(counted, columns=["test", "method", *numbers]), "left", ["test", "method"]
+    )
+    rows = rows.astype(dict.fromkeys(["significant", *numbers], "Int64"))
+    caption = (
+        f"Significant means an adjusted p-value of at most {MAIN_ALPHA}. null_calls is the method's mean "
+        "number of calls on simulations of this design in which nothing changed."
+    )
+    columns = ["test", "method", "significant", "up", "down", "null_calls", "untested"]
+    return Table("methods", "What each method finds", caption, rows[columns])
+
+
+def _method_in_words(method: Method) -> str:
+    parts = [f"{method.label} ({method.id}).", method.summary, f"Adjustment: {method.adjustment}."]
+    if method.implementation == "independent":
+        parts.append("This is an independent implementation, not the authors' package.")
+    if method.successor:
+        parts.append(f"Superseded by {method.successor}.")
+    return " ".join(filter(None, [*parts, method.defect, method.citation]))
 
 
 def analysis_sections(
-    prepared: Prepared, methods: Sequence[Method], outcomes: Mapping[str, Outcome]
+    *,
+    answer: Sequence[str],
+    summary: pd.DataFrame,
+    tests: Sequence[TestResults],
+    methods: Sequence[Method],
+    normalised_counts: pd.DataFrame,
+    samples: pd.DataFrame,
+    setup: Sequence[str],
+    methods_paragraph: str,
+    extra: Sequence[Section] = (),
+    notes: Sequence[str] = (),
 ) -> list[Section]:
-    results = {method: outcome.table for method, outcome in outcomes.items() if outcome.table is not None}
-    summary: list[Block] = [
-        Paragraph(text) for text in (prepared.direction, prepared.filtering, *prepared.study.notes)
+    """Return the report of ``analyse``: the answer, the results, `extra`, the methods, and the notes.
+
+    `answer` holds the leading sentences, and `summary` is ``summary.csv``. `samples` has the user's labels.
+    `setup` states the formula, filter, normalisation and depths.
+    """
+    leading = [Paragraph("", text) if place == 0 else Paragraph(text) for place, text in enumerate(answer)]
+    described = [
+        Paragraph("", "The analysis.", setup),
+        Paragraph(
+            "", "The methods." if len(methods) > 1 else "The method.", list(map(_method_in_words, methods))
+        ),
+        Paragraph(methods_paragraph, "For your methods section."),
     ]
-    caption = f"Significant means an adjusted p-value of at most {MAIN_ALPHA}."
-    summary.append(Table("methods", "What each method finds", caption, overview(methods, outcomes)))
-    if len(results) > 1:
-        summary += _overlap_blocks(results)
-    details = [
-        method_section(prepared, method, results[method.id]) for method in methods if method.id in results
+    return [
+        Section("The answer", [*leading, _summary_table(summary, tests)]),
+        *result_sections(tests, methods, normalised_counts, samples),
+        *extra,
+        Section("How it was done", described),
+        notes_section(notes),
     ]
-    return [Section("Summary", summary), *details]

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import matplotlib.figure
 import pandas as pd
+
+from circdem.plots.style import Drawing
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,15 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Figure:
-    """Shown in the page and saved as ``figures/<name>.png`` and ``.pdf``. The caption says how to read it."""
+    """Shown in the page and saved as ``figures/<name>.png`` and ``.pdf``. The caption says how to read it.
+
+    `draw` returns the figure, or what a function of `circdem.plots` returns: its axes.
+    """
 
     name: str
     title: str
     caption: str
-    draw: Callable[[], matplotlib.figure.Figure]
+    draw: Callable[[], Drawing]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +45,34 @@ class Table:
     folded: bool = False
 
 
-Block = Paragraph | Figure | Table
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One result table of an `Explorer`. `name` is that of its download, without the suffix."""
+
+    name: str
+    title: str
+    hypothesis: str
+    rows: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Explorer:
+    """Result tables to search, sort and filter, with the counts per sample of the chosen row."""
+
+    results: Sequence[Result]
+    normalised_counts: pd.DataFrame
+    samples: pd.DataFrame
+
+
+Block = Paragraph | Figure | Table | Explorer
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     blocks: Sequence[Block]
+
+
+def notes_section(notes: Sequence[str]) -> Section:
+    """Return the section that ends a report. Without notes it is empty, and so left out."""
+    return Section("Notes", [Paragraph("", points=notes)] if notes else [])

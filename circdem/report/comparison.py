@@ -13,7 +13,7 @@ from circdem.evaluation.clustering import canberra, complete_linkage, euclidean
 from circdem.evaluation.ranks import published_ranks, simulator_agreement, sound_ranks
 from circdem.evaluation.similarity import TOP
 from circdem.evaluation.summary import CELL
-from circdem.report import style
+from circdem.plots import style
 from circdem.report.blocks import Block, Figure, Section, Table
 from circdem.report.rows import MethodRows, draw_tree, footnote, leaf_order, shortened
 from circdem.report.scores import Scores, View

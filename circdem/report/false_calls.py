@@ -12,7 +12,7 @@ from circdem.evaluation import ALPHAS, MAIN_ALPHA
 from circdem.evaluation.histograms import BINS, UPPER_EDGES, mean_histograms, published_histograms
 from circdem.evaluation.signal_to_noise import CHARACTERISTICS, MIN_ERRORS
 from circdem.evaluation.summary import CELL, FAILURES
-from circdem.report import style
+from circdem.plots import style
 from circdem.report.blocks import Block, Figure, Section, Table
 from circdem.report.rows import MethodRows, error_axis, legend_key, reference_line, share_axis
 from circdem.report.scores import Scores, View

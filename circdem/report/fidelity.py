@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
+from circdem.plots.style import MARKERS, PALETTE, WIDTH_INCHES
 from circdem.qc.fidelity import CHARACTERISTICS
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
-from circdem.report.style import MARKERS, PALETTE, WIDTH_INCHES
 
 CELL = ["source", "simulator", "samples_per_group", "kind"]
 LABELS = {

@@ -3,6 +3,7 @@
 import base64
 import math
 from collections.abc import Sequence
+from importlib.resources import files
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,10 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.files import write_csv, write_text
-from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
-from circdem.report.style import figure_style, write_log_ticks_plainly
+from circdem.plots.style import figure_of, figure_style, save
+from circdem.report.blocks import Block, Explorer, Figure, Paragraph, Section, Table
+from circdem.report.embedding import packed
+from circdem.report.explorer import explorer_item
 
 # A browser slows down on longer tables; the CSV has every row.
 MAX_ROWS_SHOWN = 1000
@@ -47,42 +50,48 @@ def _cell(value: Any) -> tuple[str, str | None]:
 
 
 def _save_table(table: Table, folder: Path) -> dict[str, Any]:
-    write_csv(table.rows, folder / "tables" / f"{table.name}.csv")
+    path = folder / "tables" / f"{table.name}.csv"
+    write_csv(table.rows, path)
     shown = table.rows.head(MAX_ROWS_SHOWN)
     numeric = [dtype.kind in "iuf" for dtype in shown.dtypes]
+    cells = [[_cell(value) for value in row] for row in shown.itertuples(index=False, name=None)]
+    # Text can wrap, so a column needs its longest number but only part of its longest text.
+    widths = [min(max(len(text) for text, _ in column), 24) for column in zip(*cells, strict=True)]
     return {
         "kind": "table",
         "columns": list(zip(shown.columns, numeric, strict=True)),
-        "cells": [[_cell(value) for value in row] for row in shown.itertuples(index=False, name=None)],
+        "cells": cells,
+        "characters": sum(max(width, 7) + 1 for width in widths) or 1,
         "total": len(table.rows),
+        "csv": packed(path.read_bytes()),
     }
 
 
-def _save_figure(figure: Figure, folder: Path) -> dict[str, Any]:
+def _save_figure(figure: Figure, folder: Path, stand_ins: dict[str, str]) -> dict[str, Any]:
     png, pdf = (folder / "figures" / f"{figure.name}.{suffix}" for suffix in ("png", "pdf"))
     png.parent.mkdir(parents=True, exist_ok=True)
     with figure_style():
-        drawing = figure.draw()
-        write_log_ticks_plainly(drawing)
-        drawing.savefig(png)
-        # The layout has been solved for the PNG, and solving it costs as much as drawing.
-        drawing.set_layout_engine(None)
-        drawing.savefig(pdf, metadata={"CreationDate": None})
+        drawing = figure_of(figure.draw())
+        replaced = save(drawing, png, pdf, stand_ins=stand_ins)
     return {
         "kind": "figure",
         "png": base64.b64encode(png.read_bytes()).decode("ascii"),
-        "width": round(drawing.get_figwidth() * 105),
+        "pdf": packed(pdf.read_bytes()),
+        "inches": round(drawing.get_figwidth(), 2),
+        "stand_ins": replaced,
     }
 
 
-def _save(block: Block, folder: Path) -> dict[str, Any]:
+def _save(block: Block, folder: Path, stand_ins: dict[str, str]) -> dict[str, Any]:
     match block:
         case Paragraph():
-            return {"kind": "paragraph", "block": block}
+            return {"kind": "paragraph"}
         case Figure():
-            return _save_figure(block, folder) | {"block": block}
+            return _save_figure(block, folder, stand_ins)
         case Table():
-            return _save_table(block, folder) | {"block": block}
+            return _save_table(block, folder)
+        case Explorer():
+            return explorer_item(block)
 
 
 def write_page(folder: Path, title: str, sections: Sequence[Section]) -> None:
@@ -102,7 +111,13 @@ def write_page(folder: Path, title: str, sections: Sequence[Section]) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    saved = [(section.title, [_save(block, folder) for block in section.blocks]) for section in sections]
-    write_text(
-        environment.get_template("page.html").render(title=title, sections=saved), folder / "report.html"
+    environment.globals["vendored"] = lambda name: (files(__package__) / "templates/vendor" / name).read_text(
+        "utf-8"
     )
+    stand_ins: dict[str, str] = {}
+    saved = [
+        (section.title, [_save(block, folder, stand_ins) | {"block": block} for block in section.blocks])
+        for section in sections
+    ]
+    page = environment.get_template("page.html").render(title=title, sections=saved)
+    write_text(page, folder / "report.html")

@@ -12,7 +12,7 @@ from matplotlib.colors import to_hex
 from circdem.evaluation import MAIN_ALPHA, pool_recall
 from circdem.evaluation.recall import bin_label
 from circdem.evaluation.summary import CELL
-from circdem.report import style
+from circdem.plots import style
 from circdem.report.blocks import Block, Figure, Section, Table
 from circdem.report.false_calls import BOXES, signal_to_noise_blocks
 from circdem.report.rows import MethodRows, error_axis, legend_key, reference_line, share_axis

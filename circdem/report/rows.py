@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator
 from scipy.cluster import hierarchy
 
-from circdem.report import style
+from circdem.plots import style
 from circdem.report.scores import Scores, key_to_marks
 
 LONGEST_LABEL = 42

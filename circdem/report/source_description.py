@@ -13,9 +13,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from circdem.plots.style import BLUE, GREY, MARKERS, PALETTE, WIDTH_INCHES
 from circdem.qc.filters import FILTERS
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
-from circdem.report.style import BLUE, GREY, MARKERS, PALETTE, WIDTH_INCHES
 
 FILTER_LABELS: dict[str, str] = {name: name.replace("_", " ").capitalize() for name in FILTERS}
 BARS: dict[str, dict[str, Any]] = {

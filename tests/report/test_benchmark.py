@@ -2,11 +2,11 @@ import pandas as pd
 import pytest
 
 from circdem.methods.catalogue import Method
+from circdem.plots.style import figure_style
 from circdem.report.answer import answer
 from circdem.report.benchmark import BenchmarkResults, benchmark_sections, write_benchmark_report
 from circdem.report.blocks import Figure, Paragraph, Section, Table
 from circdem.report.scores import Scores
-from circdem.report.style import figure_style
 from tests.support.browser import open_in_chromium
 from tests.support.outcomes import FAILED, NOT_APPLICABLE, score_grid, with_calls
 
