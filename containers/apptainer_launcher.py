@@ -1,11 +1,13 @@
 """Apptainer, as an ordinary user. It builds nothing: its images are converted from exported archives."""
 
+import logging
 import os
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -17,15 +19,8 @@ from circdem.methods.recipes import Recipe
 from containers.launcher import Launcher, Progress, quietly
 from containers.process import run_attached
 
-ISOLATION = (
-    "--containall",
-    "--no-home",
-    "--no-mount=bind-paths,hostfs,cwd",
-    "--net",
-    "--network=none",
-    "--no-eval",
-    "--pwd=/",
-)
+ISOLATION = ("--containall", "--no-home", "--no-mount=bind-paths,hostfs,cwd", "--no-eval", "--pwd=/")
+NO_NETWORK = ("--net", "--network=none")
 # Apptainer's other variables can add mounts, overlays and variables to the container.
 HARMLESS_SETTINGS = ("APPTAINER_TMPDIR", "APPTAINER_CACHEDIR", "APPTAINER_CONFIGDIR")
 # Several times quicker than the default level. As a variable, it is ignored by releases that lack it.
@@ -94,7 +89,7 @@ class ApptainerLauncher(Launcher):
         write_text(image_id, self._pointer(recipe))
 
     def _startable(self, sif: Path) -> Path:
-        """The SIF file; or, where it cannot be mounted, a folder into which it is unpacked once."""
+        """Return the SIF file; or, where it cannot be mounted, a folder into which it is unpacked once."""
         unpacked = sif.with_suffix("")
         if unpacked.is_dir():
             return unpacked
@@ -116,9 +111,20 @@ class ApptainerLauncher(Launcher):
                 shutil.move(image, staging / "image")
                 (staging / "image").rename(destination)
 
-    def _try_to_start(self, image: Path) -> None:
+    def _network_options(self, image: Path) -> tuple[str, ...]:
+        """Return the options that cut off the network, or none where the system does not allow them."""
+        try:
+            self._try_to_start(image, *NO_NETWORK)
+        except MachineryError:
+            # Raises if the cause is another. Many clusters disable network namespaces.
+            self._try_to_start(image)
+            _warn_of_network()
+            return ()
+        return NO_NETWORK
+
+    def _try_to_start(self, image: Path, *options: str) -> None:
         # Out of Ctrl-C's reach, or an interrupted trial would pass for an image that cannot be mounted.
-        self._call("start a container", "exec", *_isolation(), str(image), "true", own_session=True)
+        self._call("start a container", "exec", *_isolation(), *options, str(image), "true", own_session=True)
 
     @contextmanager
     def _staging(self) -> Iterator[Path]:
@@ -149,9 +155,17 @@ class ApptainerLauncher(Launcher):
         (folder / "work").mkdir(exist_ok=True)
         # Relative, because commas and colons are separators in a bind.
         folders = "--bind=in:/in:ro,out:/out", "--workdir=work"
-        command = [self._program, "--silent", "run", *_isolation(), *folders, str(image)]
+        options = *_isolation(), *self._network_options(image), *folders
+        command = [self._program, "--silent", "run", *options, str(image)]
         with run_attached(command, folder, _environment()) as printed:
             yield printed
+
+
+@cache
+def _warn_of_network() -> None:
+    logging.getLogger(__name__).warning(
+        "Apptainer may not create a network namespace here, so methods can reach this machine's network."
+    )
 
 
 def _isolation() -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Running many jobs of one tool in one container."""
+"""Running many jobs of one tool in one container, or in one subprocess on the host."""
 
 import shutil
 import tempfile
@@ -73,9 +73,9 @@ def run_batch(
                         yield staged.request, _collect(staged, job_folder)
                         idle_seconds = 0.0
                 if waiting and ended:
-                    raise _ended_early(recipe, len(waiting), b"".join(recent), folder)
+                    raise _ended_early(runtime, recipe, len(waiting), b"".join(recent), folder)
                 if idle_seconds > limits.seconds + STALL_GRACE_SECONDS:
-                    raise MachineryError(f"The container for {recipe.name} ignores its jobs' time limit.")
+                    raise MachineryError(f"The runner for {recipe.name} ignores its jobs' time limit.")
                 if waiting:
                     pause = min(max(POLL_SHARE * idle_seconds, MIN_POLL_SECONDS), MAX_POLL_SECONDS)
                     listener.join(pause)
@@ -86,13 +86,16 @@ def _disk_is_full(folder: Path) -> bool:
     return shutil.disk_usage(folder).free < FULL_DISK_BYTES
 
 
-def _ended_early(recipe: Recipe, unfinished: int, printed: bytes, folder: Path) -> MachineryError:
+def _ended_early(
+    runtime: Launcher, recipe: Recipe, unfinished: int, printed: bytes, folder: Path
+) -> MachineryError:
     if _disk_is_full(folder):
         return MachineryError(DISK_FULL)
-    last_words = printed.decode(errors="replace").strip()[-1500:]
+    output = printed.decode(errors="replace").strip()[-1500:]
+    kind = "container" if runtime.isolates else "process"
     return MachineryError(
-        f"The container for {recipe.name} ended with {unfinished} of its jobs unfinished."
-        + (f" Its last output was:\n{last_words}" if last_words else "")
+        f"The {kind} for {recipe.name} ended with {unfinished} of its jobs unfinished."
+        + (f" Its last output was:\n{output}" if output else "")
     )
 
 
@@ -115,9 +118,11 @@ def _stage(requests: Sequence[Request], limits: Limits, folder: Path) -> dict[st
         for request in sharing:
             job_id = f"j{len(staged) + 1}"
             staged[job_id] = _Staged(request, matrix.counts.index, matrix.counts.columns)
-            row = contract.job_row(job_id, request.method, f"m{number}", request.seed, limits)
-            rows.append(row | {"produces": request.method.produces})
-    pd.DataFrame(rows).to_csv(folder / "in" / "jobs.csv", index=False)
+            rows.append(contract.job_row(job_id, request.method, f"m{number}", request.seed, limits))
+    jobs = pd.DataFrame(rows)
+    if any(job.request.method.produces != "results" for job in staged.values()):
+        jobs["produces"] = [job.request.method.produces for job in staged.values()]
+    jobs.to_csv(folder / "in" / "jobs.csv", index=False)
     return staged
 
 

@@ -14,10 +14,9 @@ from docker.errors import APIError, ImageNotFound
 
 from circdem.core.errors import MachineryError
 from circdem.methods.recipes import Recipe
-from containers.launcher import Progress
+from containers.launcher import Progress, machine_name
 
 IMAGE_PYTHON = "3.11"
-_WHEEL_ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
 
 
 def debian_reference(release: str) -> str:
@@ -51,7 +50,8 @@ def provide_debian(client: docker.DockerClient, release: str, progress: Progress
         client.api.import_image_from_file(str(archive), repository=repository, tag=tag)
 
 
-def build(client: docker.DockerClient, recipe: Recipe, progress: Progress) -> None:
+def build(client: docker.DockerClient, recipe: Recipe, progress: Progress, network: str) -> None:
+    """Build a recipe on its parent, which must be present, and tag the image."""
     base = recipe.parent.reference if recipe.parent else debian_reference(recipe.debian)
     recent: deque[str] = deque(maxlen=200)
     with tempfile.TemporaryFile() as context:
@@ -67,7 +67,7 @@ def build(client: docker.DockerClient, recipe: Recipe, progress: Progress) -> No
             custom_context=True,
             tag=recipe.reference,
             buildargs={"BASE": base},
-            network_mode="host",
+            network_mode=network,
             forcerm=True,
             decode=True,
         )
@@ -90,8 +90,8 @@ def _add(archive: tarfile.TarFile, name: str, content: bytes) -> None:
 
 
 def _add_wheels(archive: tarfile.TarFile, recipe: Recipe, architecture: str) -> None:
-    """Downloaded here and not in the build, so that the user's pip settings and certificates apply."""
-    machine = _WHEEL_ARCHITECTURES.get(architecture, architecture)
+    """Add the recipe's wheels. They are downloaded on the host, where the user's pip settings apply."""
+    machine = machine_name(architecture)
     platforms = [f"--platform=manylinux{tag}_{machine}" for tag in ("2014", "_2_24", "_2_27", "_2_28")]
     with tempfile.TemporaryDirectory() as folder:
         requirements = Path(folder, "requirements.txt")

@@ -14,6 +14,7 @@ from filelock import FileLock
 from requests import RequestException
 
 from circdem.core.errors import MachineryError
+from circdem.core.files import write_text
 from circdem.core.locations import cache_folder
 from circdem.methods.recipes import Recipe
 from containers import building
@@ -34,14 +35,14 @@ class DockerLauncher(Launcher):
     def __init__(self) -> None:
         with self._engine(GREETING_TIMEOUT_SECONDS) as client:
             self._version = client.version()["Version"]
-            self._rootless = any(
-                "rootless" in option for option in client.info().get("SecurityOptions") or []
-            )
+            options = client.info().get("SecurityOptions") or []
+        self._rootless = any("name=rootless" in option for option in options)
+        self._remaps_users = any("name=userns" in option for option in options)
 
     def _connect(self, timeout: int) -> docker.DockerClient:
         return docker.from_env(timeout=timeout)
 
-    def _silence(self) -> str:
+    def _no_answer(self) -> str:
         absent = f"No {self.name.title()} engine answers"
         if address := os.environ.get(self.host_variable):
             return f"{absent} at {self.host_variable}={address}. Start it, or unset the variable."
@@ -53,7 +54,7 @@ class DockerLauncher(Launcher):
         try:
             client = self._connect(timeout)
         except DockerException as error:
-            raise MachineryError(self._silence()) from error
+            raise MachineryError(self._no_answer()) from error
         try:
             with closing(client):
                 yield client
@@ -65,7 +66,8 @@ class DockerLauncher(Launcher):
         return f"{self.name.title()} {self._version}"
 
     def _find(self, client: docker.DockerClient, recipe: Recipe) -> str | None:
-        """An archive drops an image's registry digest, so an imported ready image goes by its tag."""
+        """Return the engine's own id of a recipe's image; None if it is absent."""
+        # An archive drops an image's registry digest, so an imported ready image goes by its tag.
         for name in dict.fromkeys([recipe.reference, recipe.tag]):
             with suppress(ImageNotFound):
                 return client.images.get(name).id
@@ -73,7 +75,10 @@ class DockerLauncher(Launcher):
 
     def image_id(self, recipe: Recipe) -> str | None:
         with self._engine() as client:
-            return self._find(client, recipe)
+            found = self._find(client, recipe)
+        if found and (record := _locked_id_file(found)).exists():
+            return record.read_text()
+        return found
 
     def provide(self, recipe: Recipe, progress: Progress = quietly) -> None:
         if self.image_id(recipe):
@@ -94,7 +99,8 @@ class DockerLauncher(Launcher):
                     building.provide_debian(client, recipe.debian, progress)
             with _build_lock(recipe.key):
                 if not self._find(client, recipe):
-                    building.build(client, recipe, progress)
+                    # The host's network works without a bridge, but userns-remap forbids it.
+                    building.build(client, recipe, progress, "default" if self._remaps_users else "host")
 
     def save(self, recipe: Recipe, archive: Path) -> None:
         with self._engine() as client, archive.open("wb") as handle:
@@ -102,10 +108,10 @@ class DockerLauncher(Launcher):
 
     def load(self, recipe: Recipe, archive: Path, image_id: str) -> None:
         with self._engine() as client, archive.open("rb") as handle:
-            for event in client.api.load_image(handle) or []:
-                if "error" in event:
-                    raise MachineryError(f"Cannot load {archive}: {event['error']}")
-            client.images.get(image_id).tag(*recipe.tag.split(":"))
+            if not (loaded := client.images.load(handle)):
+                raise MachineryError(f"The {self.name.title()} engine found no image in {archive}.")
+            loaded[0].tag(*recipe.tag.split(":"))
+        write_text(image_id, _locked_id_file(str(loaded[0].id)))
 
     def _mounts(self, folder: Path) -> dict[str, Any]:
         return {
@@ -120,11 +126,14 @@ class DockerLauncher(Launcher):
         return {
             # In a rootless engine, the container's root is the calling user.
             "user": "0:0" if self._rootless else f"{os.getuid()}:{os.getgid()}",
+            # Under userns-remap, that user would be another one on the host, and could not write /out.
+            "userns_mode": "host" if self._remaps_users else None,
             "network_mode": "none",
             "read_only": True,
             "tmpfs": {"/tmp": ""},
             "cap_drop": ["ALL"],
-            "security_opt": ["no-new-privileges"],
+            # SELinux would deny the container its two folders, and shared file systems cannot be relabelled.
+            "security_opt": ["no-new-privileges", "label=disable"],
             # The entry point is process 1, which would ignore SIGTERM and delay a stopping engine.
             "stop_signal": "SIGKILL",
             "mem_limit": memory,
@@ -158,6 +167,15 @@ def _printed(attached: Any) -> Iterator[bytes]:
     with suppress(OSError, SocketError, ValueError):
         for _stream, chunk in frames_iter(attached, tty=False):
             yield chunk
+
+
+def _locked_id_file(engine_id: str) -> Path:
+    """Return the file that holds the id which a lock gives to the engine's image.
+
+    The two can differ: Docker's classic image store names an image by the digest of its configuration,
+    and containerd's store by the digest of its manifest.
+    """
+    return cache_folder() / "locked-ids" / engine_id.removeprefix("sha256:")
 
 
 def _build_lock(name: str) -> FileLock:

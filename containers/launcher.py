@@ -15,6 +15,11 @@ def quietly(_message: str) -> None:
     """A `Progress` that shows nothing."""
 
 
+def machine_name(architecture: str) -> str:
+    """Return Linux's name for an image's architecture, such as "x86_64" for "amd64"."""
+    return {"amd64": "x86_64", "arm64": "aarch64"}.get(architecture, architecture)
+
+
 class Launcher(ABC):
     """Prepares, identifies and starts tools. One launcher may be called from several threads at once.
 
@@ -30,7 +35,7 @@ class Launcher(ABC):
 
     @property
     def scope(self) -> str:
-        """Who shares this runtime's images; workers on other hosts must provide their own."""
+        """A name that is equal for launchers that share their images."""
         return f"{self.name} on {socket.gethostname()}"
 
     @abstractmethod
@@ -47,7 +52,10 @@ class Launcher(ABC):
 
     @abstractmethod
     def image_id(self, recipe: Recipe) -> str | None:
-        """Return what identifies the software that the tool would run in; None if it is absent."""
+        """Return what identifies the software that the tool would run in; None if it is absent.
+
+        An image that was exported or imported has the id that its lock gives, in every engine.
+        """
 
     @abstractmethod
     def provide(self, recipe: Recipe, progress: Progress = quietly) -> None:
@@ -59,11 +67,11 @@ class Launcher(ABC):
 
     @abstractmethod
     def load(self, recipe: Recipe, archive: Path, image_id: str) -> None:
-        """Take in an archive that `save` wrote."""
+        """Take in an archive that `save` wrote, and know its image by `image_id` from now on."""
 
     @abstractmethod
     def run(self, recipe: Recipe, folder: Path, memory_mb: int) -> AbstractContextManager[Iterator[bytes]]:
-        """Start a container on `folder`/in and `folder`/out, and end it when the block is left.
+        """Start the tool on `folder`/in and `folder`/out, and end it when the block is left.
 
-        The iterator gives what the container prints, and stops when the container does.
+        The iterator gives what the tool prints, and stops when the tool does.
         """

@@ -1,6 +1,10 @@
 """Podman, whose socket speaks Docker's API."""
 
 import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,23 +14,23 @@ from circdem.core.errors import InputError, MachineryError
 from containers.docker_launcher import DockerLauncher
 
 ROOT_SOCKET = Path("/run/podman/podman.sock")
+START_COMMAND = "podman machine start" if sys.platform == "darwin" else "systemctl --user start podman.socket"
 
 
 class PodmanLauncher(DockerLauncher):
     name = "podman"
     host_variable = "CONTAINER_HOST"
-    remedy = "Install Podman and run 'systemctl --user start podman.socket', or set CONTAINER_HOST."
+    remedy = f"Install Podman and run '{START_COMMAND}', or set CONTAINER_HOST."
 
     def __init__(self) -> None:
         self._address = os.environ.get(self.host_variable) or self._usual_address()
         super().__init__()
 
     def _usual_address(self) -> str:
-        user_folder = os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}"
-        for path in (Path(user_folder, "podman", "podman.sock"), ROOT_SOCKET):
+        for path in _sockets():
             if os.access(path, os.W_OK):
                 return f"unix://{path}"
-        raise MachineryError(self._silence())
+        raise MachineryError(self._no_answer())
 
     def _connect(self, timeout: int) -> docker.DockerClient:
         return docker.DockerClient(base_url=self._address, timeout=timeout)
@@ -42,8 +46,13 @@ class PodmanLauncher(DockerLauncher):
             )
         return {"volumes": [f"{folder}/in:/in:ro", f"{folder}/out:/out:rw"]}
 
-    def _confinement(self, memory_mb: int) -> dict[str, Any]:
-        confinement = super()._confinement(memory_mb)
-        # SELinux would deny the container its two folders, and shared file systems cannot be relabelled.
-        confinement["security_opt"].append("label=disable")
-        return confinement
+
+def _sockets() -> Iterator[Path]:
+    """Yield the places where Podman's socket may be, the user's own first."""
+    if sys.platform == "darwin" and shutil.which("podman"):
+        # Podman runs in a virtual machine there, and its socket's place differs between releases.
+        command = ["podman", "machine", "inspect", "--format", "{{.ConnectionInfo.PodmanSocket.Path}}"]
+        answer = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True).stdout
+        yield from map(Path, filter(None, answer.splitlines()))
+    yield Path(os.environ.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}", "podman", "podman.sock")
+    yield ROOT_SOCKET

@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+import platform
+import sys
 import tarfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
@@ -14,14 +17,23 @@ from circdem.core.keys import file_hash, key_of
 from circdem.core.locations import cache_folder
 from circdem.methods.image_lock import LOCK_FILE, ImageLock, LockedImage, read_image_lock, write_image_lock
 from circdem.methods.recipes import Recipe
-from containers.launcher import Launcher, Progress
+from containers.launcher import Launcher, Progress, machine_name
+
+
+@dataclass(frozen=True)
+class _ArchivedImage:
+    """`id` is the digest of the configuration; `ids` adds those of the manifests, which some engines use."""
+
+    id: str
+    ids: set[str]
+    architecture: str
 
 
 def check_export(runtime: Launcher, folder: Path) -> ImageLock:
-    """The folder's lock so far. Refuses what is bound to fail, so that no build is waited for in vain."""
+    """Return the folder's lock so far, or raise before any build if the export cannot succeed."""
     if not runtime.builds:
         raise MachineryError(
-            f"{runtime.describe()} cannot export images. Export them where Docker or Podman is."
+            f"{runtime.name.title()} cannot export images. Export them where Docker or Podman is."
         )
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, not a folder.")
@@ -55,11 +67,16 @@ def export_image(runtime: Launcher, recipe: Recipe, folder: Path) -> Path:
             )
         with atomically(archive) as partial:
             runtime.save(recipe, partial)
-            if image_id not in _ids_in(partial):
+            image = _image_in(partial)
+            if not image or image_id not in image.ids:
                 raise MachineryError(f"{runtime.describe()} wrote an incomplete archive of {recipe.name}.")
+            if image_id != image.id:
+                # The engine must know its own image by the id in the lock, too.
+                runtime.load(recipe, partial, image.id)
             entry = LockedImage(
                 recipe=recipe.key,
-                id=image_id,
+                id=image.id,
+                architecture=image.architecture,
                 archive=archive.name,
                 sha256=file_hash(partial),
                 packages=recipe.packages,
@@ -88,22 +105,30 @@ def _check_archive(locked: LockedImage, folder: Path) -> None:
         raise InputError(f"{archive} is missing. Copy it here, or name only the tools that you copied.")
     if file_hash(archive) != locked.sha256:
         raise InputError(f"{archive} does not have the hash that {LOCK_FILE} gives. Copy it again.")
-    if locked.id not in _ids_in(archive):
+    image = _image_in(archive)
+    if not image or locked.id not in image.ids:
         raise InputError(f"{archive} does not hold the image {locked.id[:19]} that {LOCK_FILE} pins.")
+    # On macOS, the engines' virtual machines emulate other processors.
+    if sys.platform != "darwin" and (needed := machine_name(image.architecture)) != platform.machine():
+        raise InputError(
+            f"{archive} is for {needed} processors, and this machine has {platform.machine()}. "
+            "Export the images on a machine with the same kind of processor as this one."
+        )
 
 
-def _ids_in(archive: Path) -> set[str]:
-    """The ids that an engine may know the archive's one image by; none if it is no such archive."""
+def _image_in(archive: Path) -> _ArchivedImage | None:
+    """Return the one image of a Docker archive; None if the file is no such archive."""
     try:
         with tarfile.open(archive) as contents:
             (image,) = json.loads(_member(contents, "manifest.json"))
-            ids = {f"sha256:{hashlib.sha256(_member(contents, image['Config'])).hexdigest()}"}
-            # With containerd's image store, Docker's id is the digest of the manifest instead.
+            configuration = _member(contents, image["Config"])
+            digest = f"sha256:{hashlib.sha256(configuration).hexdigest()}"
+            ids = {digest}
             if "index.json" in contents.getnames():
                 ids |= {entry["digest"] for entry in json.loads(_member(contents, "index.json"))["manifests"]}
-            return ids
+            return _ArchivedImage(digest, ids, json.loads(configuration)["architecture"])
     except (tarfile.TarError, KeyError, TypeError, ValueError):
-        return set()
+        return None
 
 
 def _member(contents: tarfile.TarFile, name: str) -> bytes:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes sure that a container engine answers. Installs and starts one only as root on Debian or Ubuntu.
+# Fails unless a container engine answers. Installs and starts one only as root on Debian or Ubuntu.
 set -eu
 . "$(dirname "$0")/apt.sh"
 python=${1:-.venv/bin/python}
@@ -35,10 +35,10 @@ if ! engine_answers; then
   fi
   if ! may_install; then
     cat >&2 <<'TEXT'
-No container engine answers. Install and start one, then run this again:
+No container engine answers. Most methods are written in R, and run in containers. To get an engine:
   Debian, Ubuntu   sudo apt-get install docker.io && sudo usermod -aG docker "$USER"   (then log in again)
   Fedora, RHEL     sudo dnf install podman && systemctl --user enable --now podman.socket
-  macOS, Windows   Docker Desktop (on Windows, run circdem inside WSL 2)
+  macOS, Windows   Docker Desktop, colima or Podman (on Windows, run circdem inside WSL 2)
   A cluster        load Apptainer, and see docs/guide/clusters.md
 TEXT
     exit 1

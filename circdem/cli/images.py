@@ -27,6 +27,7 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help=f"The folder of the 
 
 
 def recipes_for(names: list[str] | None, tools: list[Path] | None) -> list[Recipe]:
+    """Return the recipes behind names of tools, methods or sets; without names, all of them."""
     catalogue = load_catalogue(tools or [])
     by_name = {tool.name: tool for tool in catalogue.tools}
     wanted = [name for listed in names or ["all"] for name in as_names(listed)]
@@ -65,7 +66,8 @@ def list_images(
     width = max(len(recipe.reference) for recipe in recipes) + 2
     for recipe in recipes:
         found = engine.image_id(recipe)
-        print(f"{recipe.name:<16}{recipe.reference:<{width}}{found[:19] if found else 'not built'}")
+        state = found[:19] if found else engine.obstacle(recipe) or "not built"
+        print(f"{recipe.name:<16}{recipe.reference:<{width}}{state}")
 
 
 @app.command()

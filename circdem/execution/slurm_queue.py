@@ -22,6 +22,8 @@ ENDED = {
     "PREEMPTED": "was preempted",
     "REVOKED": "was revoked",
 }
+# By job name, the cluster that sbatch chose, at sites that have several.
+_chosen_clusters: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,9 @@ def require_slurm() -> None:
 
 
 def max_array_size() -> int:
+    """Return the largest number of elements that an array may have."""
     try:
-        configuration = _call(["scontrol", "show", "config"], "scontrol failed")
+        configuration = _call_each_cluster(["scontrol", "show", "config"], "scontrol failed")
     except (MachineryError, OSError):
         # Some sites keep scontrol from users; sbatch will say if the default is too many.
         return DEFAULT_MAX_ARRAY_SIZE
@@ -61,23 +64,34 @@ def max_array_size() -> int:
 
 
 def submit(name: str, size: int, options: Sequence[str], script: str) -> str:
-    """The id of a new array, whose elements count from 0."""
+    """Submit an array, whose elements count from 0, and return its id."""
     command = ["sbatch", "--parsable", f"--job-name={name}", f"--array=0-{size - 1}", *options]
     answer = _call(command, "Slurm refused the array", script)
-    if not (ids := re.findall(r"^(\d+)(?:;.*)?$", answer, flags=re.MULTILINE)):
+    if not (submitted := re.findall(r"^(\d+)(?:;(.*))?$", answer, flags=re.MULTILINE)):
         raise MachineryError(f"sbatch gave no job id, but said: {answer.strip()}")
-    return ids[-1]
+    array_id, _chosen_clusters[name] = submitted[-1]
+    return array_id
 
 
 def elements(name: str) -> list[Element]:
-    """This user's elements under a job name. Slurm forgets those that ended after some minutes."""
+    """Return this user's elements under a job name. Slurm forgets those that ended after some minutes."""
     selection = ["--all", "--array", "--states=all", f"--user={os.getuid()}", f"--name={name}"]
-    listing = _call(["squeue", "--noheader", "--format=%F|%K|%T|%r", *selection], "squeue failed")
+    command = ["squeue", "--noheader", "--format=%F|%K|%T|%r", *selection]
+    listing = _call_each_cluster(command, "squeue failed", name)
     return [Element(*line.strip().split("|", 3)) for line in listing.splitlines() if line.count("|") >= 3]
 
 
 def cancel(name: str) -> None:
-    _call(["scancel", f"--user={os.getuid()}", f"--name={name}"], f"Cannot cancel the jobs named {name}")
+    command = ["scancel", f"--user={os.getuid()}", f"--name={name}"]
+    _call_each_cluster(command, f"Cannot cancel the jobs named {name}", name)
+
+
+def _call_each_cluster(command: list[str], failure: str, name: str = "") -> str:
+    """Run a command for the cluster that took the jobs of this name, or else for each that may take them."""
+    # Only sbatch reads this variable.
+    clusters = _chosen_clusters.get(name) or os.environ.get("SBATCH_CLUSTERS")
+    options = [[f"--clusters={cluster}"] for cluster in clusters.split(",")] if clusters else [[]]
+    return "".join(_call([command[0], *option, *command[1:]], failure) for option in options)
 
 
 def _call(command: list[str], failure: str, given: str = "") -> str:

@@ -10,12 +10,18 @@ from circdem.core.files import write_text
 from circdem.methods.recipes import Recipe
 
 LOCK_FILE = "images.lock.json"
-LOCK_VERSION = 1
+LOCK_VERSION = 2
 
 
 class LockedImage(Declared):
+    """One exported image. `id` is the digest of its configuration.
+
+    Format version 1 has no `architecture`, and its `id` may be the digest of the image's manifest.
+    """
+
     recipe: str = Field(pattern=r"^[0-9a-f]{32}$")
     id: str = Field(pattern=r"^sha256:[0-9a-f]{64}$")
+    architecture: str = ""
     archive: str = Field(pattern=r"^\w[\w.-]*$")
     sha256: str
     packages: dict[str, str] = {}
@@ -26,6 +32,7 @@ class ImageLock(Declared):
     images: dict[str, LockedImage]
 
     def pinned_id(self, recipe: Recipe) -> str:
+        """Return the id of the image that was exported for exactly this recipe."""
         locked = self.images.get(recipe.name)
         if locked is None:
             raise InputError(f"The image lock has no image for {recipe.name}.")

@@ -8,7 +8,9 @@ from http.server import BaseHTTPRequestHandler
 
 import docker
 import pytest
+from typer.testing import CliRunner
 
+from circdem.cli import app
 from circdem.core.errors import InputError, MachineryError
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.recipes import recipe_of
@@ -75,6 +77,26 @@ def test_the_order_is_docker_podman_apptainer(host, monkeypatch):
             with engine_at(host / "docker.sock", "20"):
                 assert find_launcher().describe() == "Docker 20"
                 assert find_launcher("apptainer").name == "apptainer"
+
+
+def test_on_macos_podman_is_asked_for_its_socket(host, monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    (host / "podman").write_text(
+        f'#!/bin/sh\n[ "$1 $2" = "machine inspect" ] && echo "{host}/machine.sock"\n'
+    )
+    (host / "podman").chmod(0o755)
+    with engine_at(host / "machine.sock", "machine"):
+        assert find_launcher().describe() == "Podman machine"
+
+
+def test_doctor_needs_an_engine_only_if_one_is_named(host):
+    unnamed, named = (CliRunner().invoke(app, ["doctor", *more]) for more in ([], ["--runtime", "docker"]))
+
+    assert (unnamed.exit_code, named.exit_code) == (0, 1)
+    assert "run with --runtime host: circdem-eb" in unnamed.output
+    assert "edger-dt" not in unnamed.output
+    assert "note    Found no container runtime" in unnamed.output
+    assert "MISSING No Docker engine answers" in named.output
 
 
 def test_without_any_one_message_says_what_to_install(host):

@@ -3,7 +3,9 @@
 import hashlib
 import io
 import json
+import platform
 import tarfile
+from contextlib import nullcontext
 
 import pytest
 
@@ -21,11 +23,15 @@ def digest(content):
     return f"sha256:{hashlib.sha256(content).hexdigest()}"
 
 
+def configuration(name, build="first", architecture=None):
+    return json.dumps({"architecture": architecture or platform.machine(), "history": [name, build]}).encode()
+
+
 class Engine:
     builds = True
 
-    def __init__(self, *recipes, build="first"):
-        self.configurations = {recipe.key: f"{recipe.name} {build}".encode() for recipe in recipes}
+    def __init__(self, *recipes, **properties):
+        self.configurations = {recipe.key: configuration(recipe.name, **properties) for recipe in recipes}
         self.ids = {key: digest(content) for key, content in self.configurations.items()}
         self.further_files, self.loaded = {}, []
 
@@ -68,7 +74,8 @@ def test_a_second_export_extends_the_lock(folder, archives):
     assert images.keys() == {ONE.name, TWO.name}
     assert images["one"] == {
         "recipe": ONE.key,
-        "id": digest(b"one first"),
+        "id": digest(configuration("one")),
+        "architecture": platform.machine(),
         "archive": archives[0].name,
         "sha256": hashlib.sha256(archives[0].read_bytes()).hexdigest(),
         "packages": {"r-base-core": "4.2.2"},
@@ -118,7 +125,7 @@ def test_import_replaces_another_build_and_reads_no_archive_that_it_has(folder, 
     assert engine.ids == Engine(ONE, TWO).ids
 
 
-def test_an_id_from_containerds_store_travels(folder):
+def test_an_export_from_containerds_store_has_the_id_of_the_classic_store(folder):
     laptop, cluster = Engine(ONE), Engine()
     laptop.ids[ONE.key] = digest(b"a manifest")
     laptop.further_files["index.json"] = json.dumps(
@@ -126,7 +133,21 @@ def test_an_id_from_containerds_store_travels(folder):
     ).encode()
     export_image(laptop, ONE, folder)
     import_images(cluster, [ONE], folder, quietly)
-    assert cluster.ids == laptop.ids
+    assert cluster.ids == laptop.ids == {ONE.key: digest(configuration("one"))}
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "runs"),
+    [("linux", "x86_64", False), ("linux", "aarch64", True), ("darwin", "x86_64", True)],
+)
+def test_an_image_is_imported_only_where_it_can_run(folder, monkeypatch, system, machine, runs):
+    export_image(Engine(ONE, architecture="arm64"), ONE, folder)
+    monkeypatch.setattr("sys.platform", system)
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    engine = Engine()
+    with nullcontext() if runs else pytest.raises(InputError, match="is for aarch64 processors"):
+        import_images(engine, [ONE], folder, quietly)
+    assert bool(engine.loaded) == runs
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """The Python base's runner records each kind of failure, and the next job is unharmed."""
 
+from dataclasses import replace
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,13 +10,15 @@ import pytest
 from circdem.core.limits import Limits
 from circdem.core.outcome import Status
 from circdem.methods.catalogue import read_tools
+from circdem.methods.recipes import recipe_of
+from containers import find_launcher
 from containers.contract import MatrixInput
 from tests.support.containers import PUBLISHED_SEED, run_in_one_container
 from tests.support.shared import REPOSITORY
 
 (TOOL,) = read_tools(REPOSITORY / "tests" / "tools" / "faulty-python")
 METHODS = {method.id: method for method in TOOL.declaration.methods}
-pytestmark = [pytest.mark.containers, pytest.mark.xdist_group(TOOL.name)]
+pytestmark = pytest.mark.xdist_group(TOOL.name)
 
 SAMPLES = pd.DataFrame({"condition": list("BABA")}, index=list("wxyz"))
 COUNTS = pd.DataFrame(
@@ -30,15 +35,30 @@ UNFINISHED = {
 }
 
 
-@pytest.fixture(scope="module")
-def outcomes(runtime):
+def without_proc(tool):
+    """Return the tool's recipe with a runner that finds no /proc, as on macOS."""
+    recipe = recipe_of(tool)
+    runner = recipe.parent.files["runner.py"]
+    assert runner.count(b'"/proc') == 1
+    files = recipe.parent.files | {"runner.py": runner.replace(b'"/proc', b'"/absent')}
+    return replace(recipe, parent=replace(recipe.parent, files=files))
+
+
+@pytest.fixture(
+    scope="module", params=[pytest.param("container", marks=pytest.mark.containers), "host without /proc"]
+)
+def outcomes(request):
     matrix = MatrixInput(COUNTS, SAMPLES, WEIGHTS)
     jobs = {}
     for method_id in UNFINISHED:
         jobs[method_id] = METHODS[method_id], matrix
         jobs["after", method_id] = METHODS["py-works"], matrix
     jobs["py-halves"] = METHODS["py-halves"], matrix
-    return run_in_one_container(runtime, TOOL, jobs, Limits(seconds=6, memory_mb=200))
+    limits = Limits(seconds=6, memory_mb=200)
+    if request.param == "container":
+        return run_in_one_container(request.getfixturevalue("runtime"), TOOL, jobs, limits)
+    with patch("tests.support.containers.recipe_of", without_proc):
+        return run_in_one_container(find_launcher("host"), TOOL, jobs, limits)
 
 
 @pytest.mark.parametrize("method_id", UNFINISHED)
@@ -57,6 +77,7 @@ def test_the_next_job_gets_its_own_seed_input_and_memory(outcomes, method_id):
     outcome = outcomes["after", method_id]
 
     pd.testing.assert_frame_equal(outcome.table, expected)
+    assert outcome.cpu_seconds > 0
     assert 0 < outcome.peak_memory_mb < 200 < outcomes["py-hoards"].peak_memory_mb
 
 

@@ -1,0 +1,4 @@
+ARG BASE
+FROM ${BASE}
+COPY main.py /
+ENTRYPOINT ["python3", "/main.py"]
