@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from circdem.inputs.cells import as_number
 from circdem.stats.least_squares import added_variance
 
 SIGNIFICANCE = 0.01
@@ -24,7 +25,7 @@ class Association:
 
 def as_numbers(column: pd.Series) -> pd.Series | None:
     """Return a column of measurements as floats. Numbers that mostly repeat, as a batch's do, are labels."""
-    numbers = pd.to_numeric(column, errors="coerce").astype(float)
+    numbers = column.map(as_number, na_action="ignore").astype(float)
     is_measured = np.isfinite(numbers).sum() == column.count() and numbers.nunique() > max(len(column) / 3, 2)
     return numbers if is_measured else None
 
@@ -66,7 +67,9 @@ def unmodelled_columns(
     """
     modelled = [name for name in sheet if name in in_design or name == "condition"]
     candidates = [
-        name for name in sheet if name not in (*modelled, "library_size") and not _is_depth(sheet[name], reads)
+        name
+        for name in sheet
+        if name not in (*modelled, "library_size") and not _is_depth(sheet[name], reads)
     ]
     base, found = encode(sheet, modelled), []
     for name in candidates:

@@ -58,16 +58,24 @@ def group_swaps(
     """Return the samples that lie with another group, each with the group that it is most similar to.
 
     A swap has two sides. So where a sample of A is found to lie with B, and none of B with A, B's best
-    candidate is returned too, if it is more similar to A than to any other group. Samples of one subject
-    resemble each other in any group, so they are not compared.
+    candidate is returned too. It must be nearest to A, and either be of the same subject or lie within the
+    range of A's samples. Samples of one subject resemble each other in any group, so they are not compared.
     """
     related = ((subjects[:, None] == subjects) & (subjects >= 0)) | np.eye(len(groups), dtype=bool)
     similarity = np.where(related, np.nan, similarity)
     labels = large_groups(groups)
-    to_group = {group: row_medians(similarity[:, groups == group]) for group in labels}
     if len(labels) < 2:
         return {}
-    nearest = np.array(labels)[np.nan_to_num(list(to_group.values()), nan=-np.inf).argmax(axis=0)]
+
+    def compare(references: list[np.ndarray]) -> tuple[dict[int, np.ndarray], np.ndarray]:
+        medians = [row_medians(similarity[:, columns]) for columns in references]
+        best = np.nan_to_num(medians, nan=-np.inf).argmax(axis=0)
+        return dict(zip(labels, medians, strict=True)), np.array(labels)[best]
+
+    members = [groups == group for group in labels]
+    fits = compare(members)[1] == groups
+    # In a small group, one foreign sample would shift every median.
+    to_group, nearest = compare([rows & fits if (rows & ~fits).sum() == 1 else rows for rows in members])
     found = {
         row: int(nearest[row])
         for first, second in combinations(labels, 2)
@@ -75,9 +83,12 @@ def group_swaps(
     }
     moves = {(int(groups[row]), group) for row, group in found.items()}
     for own, other in moves - {move[::-1] for move in moves}:
-        candidates = np.flatnonzero((groups == other) & (nearest == own))
+        scores = to_group[own] - to_group[other]
+        lowest = scores[(groups == own) & (scores > 0)].min(initial=np.inf)
+        plausible = (scores > lowest) | related[list(found)].any(axis=0)
+        candidates = np.flatnonzero((groups == other) & (nearest == own) & plausible)
         if len(candidates):
-            found[int(candidates[np.argmax((to_group[own] - to_group[other])[candidates])])] = own
+            found[int(candidates[np.argmax(scores[candidates])])] = own
     return found
 
 

@@ -7,9 +7,15 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.dataset import Dataset
+from circdem.inputs.cells import is_missing
 from circdem.qc import confounders, identity, sex
-from circdem.qc.similarity import abundant_profiles, correlate, poisson_correlations, principal_components
-from circdem.stats.least_squares import residuals
+from circdem.qc.similarity import (
+    abundant_profiles,
+    adjusted_correlations,
+    correlate,
+    poisson_correlations,
+    principal_components,
+)
 
 FAILED, OUTLIER = "failed", "outlier"
 GROUP_SWAP, SUBJECT_SWAP, SEX_MISMATCH = "group_swap", "subject_swap", "sex_mismatch"
@@ -19,7 +25,6 @@ N_COMPONENTS = 3
 MIN_FEATURES = 30
 MIN_SAMPLES = 4
 _MAX_NAMED = 10
-_MISSING = ("", "NA", "N/A", "NaN", "nan")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +85,8 @@ def check_samples(dataset: Dataset, in_design: Collection[str]) -> SampleChecks:
         The columns of the sheet that the design has.
     """
     counts = dataset.counts.to_numpy()
-    sheet = dataset.samples.astype("str").apply(lambda column: column.str.strip())
-    sheet = sheet.mask(sheet.isin(_MISSING))
+    sheet = dataset.samples.astype("str").fillna("").map(str.strip)
+    sheet = sheet.mask(sheet.map(is_missing)).astype("str")
     if "condition" not in sheet:
         sheet["condition"] = pd.Series(index=sheet.index, dtype="str")
     table = sheet[["condition"]].assign(reads=counts.sum(axis=0), detected=np.count_nonzero(counts, axis=0))
@@ -109,7 +114,9 @@ def check_samples(dataset: Dataset, in_design: Collection[str]) -> SampleChecks:
         findings += [_unmodelled(found, dataset) for found in unmodelled]
     else:
         needs = f"{MIN_SAMPLES} samples and {MIN_FEATURES} circRNAs that are seen in two of them"
-        findings.append(_Finding(f"Outliers, swaps and batches were not sought: that takes {needs}.", checked=False))
+        findings.append(
+            _Finding(f"Outliers, swaps and batches were not sought: that takes {needs}.", checked=False)
+        )
     findings += _sex_mismatches(dataset, sheet, reads)
     findings += _uneven_depth(sheet, reads)
 
@@ -148,7 +155,9 @@ def _has_failed(table: pd.DataFrame) -> pd.Series:
     by_group = table.groupby("condition", dropna=False)["reads"]
     overall = table["reads"].median()
     typical = by_group.transform("median").where(by_group.transform("size") > 1, overall)
-    return (table["reads"] == 0) | (table["reads"] < FAILED_SHARE * typical.clip(lower=FAILED_SHARE * overall))
+    return (table["reads"] == 0) | (
+        table["reads"] < FAILED_SHARE * typical.clip(lower=FAILED_SHARE * overall)
+    )
 
 
 def _failures(table: pd.DataFrame, failed: pd.Series) -> Iterator[_Finding]:
@@ -170,7 +179,9 @@ def _outliers(
     rows = identity.outliers(correlations.to_numpy(), attainable, _labels(sheet, "condition"))
     samples = [sample for sample in sheet.index[rows] if sample not in swapped]
     if samples:
-        verb, its, it = ("is an outlier", "its", "it") if len(samples) == 1 else ("are outliers", "their", "them")
+        verb, its, it = (
+            ("is an outlier", "its", "it") if len(samples) == 1 else ("are outliers", "their", "them")
+        )
         values = _listed([f"{correlations[sample]:.2f}" for sample in samples])
         yield _Finding(
             f"{_listed(samples)} {verb}: {its} median correlation with the other samples is {values}, where "
@@ -179,11 +190,6 @@ def _outliers(
             OUTLIER,
             samples,
         )
-
-
-def _similarity(values: np.ndarray, sheet: pd.DataFrame, removed: Sequence[str]) -> np.ndarray:
-    """Return the samples' correlations after each circRNA is regressed on the `removed` columns."""
-    return correlate(residuals(confounders.encode(sheet, removed), values.T)[0].T)
 
 
 def _swaps(values: np.ndarray, sheet: pd.DataFrame, known: Sequence[str]) -> Iterator[_Finding]:
@@ -195,7 +201,9 @@ def _swaps(values: np.ndarray, sheet: pd.DataFrame, known: Sequence[str]) -> Ite
     if len(identity.large_groups(groups)) < sheet["condition"].nunique():
         text = f"Group labels were not checked for groups of fewer than {identity.MIN_GROUP_SIZE} samples."
         yield _Finding(text, checked=False)
-    moved = identity.group_swaps(_similarity(values, sheet, covariates), groups, subjects, noise / 2)
+    conditions = confounders.encode(sheet, ["condition"])
+    adjusted = adjusted_correlations(values, confounders.encode(sheet, covariates), kept=conditions)
+    moved = identity.group_swaps(adjusted, groups, subjects, noise / 2)
     if moved:
         condition = sheet["condition"]
         named = [
@@ -212,9 +220,12 @@ def _swaps(values: np.ndarray, sheet: pd.DataFrame, known: Sequence[str]) -> Ite
 
     if "subject" not in sheet or not sheet["subject"].dropna().duplicated().any():
         return
-    strays = identity.subject_swaps(_similarity(values, sheet, ["condition"]), subjects, noise)
+    adjusted = adjusted_correlations(values, confounders.encode(sheet, ["condition", *covariates]))
+    strays = identity.subject_swaps(adjusted, subjects, noise)
     if strays is None:
-        yield _Finding("Subject labels were not checked: the counts do not tell subjects apart.", checked=False)
+        yield _Finding(
+            "Subject labels were not checked: the counts do not tell subjects apart.", checked=False
+        )
     elif strays:
         subject = sheet["subject"]
         pairs = [
@@ -238,7 +249,10 @@ def _sex_mismatches(dataset: Dataset, sheet: pd.DataFrame, reads: pd.Series) -> 
             text = f"The column '{heading}' was not checked: too few reads are from circRNAs on chrY."
             yield _Finding(text, checked=False)
         elif len(wrong):
-            named = [f"{sample} ({labels[str(sample)]}, {count:,.0f} chrY reads)" for sample, count in wrong.items()]
+            named = [
+                f"{sample} ({labels[str(sample)]}, {count:,.0f} chrY reads)"
+                for sample, count in wrong.items()
+            ]
             yield _Finding(
                 f"The circRNAs of chrY contradict the column '{heading}' for {_listed(named)}. Check your "
                 "records: either the label is wrong, or the sample is someone else's.",

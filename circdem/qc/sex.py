@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.dataset import Dataset
+from circdem.inputs.coordinates import CHROMOSOME
 
 _WORDS = {"male": "male", "man": "male", "xy": "male", "female": "female", "woman": "female", "xx": "female"}
 _INITIALS = {"m": "male", "f": "female", "w": "female"}
 _ON_Y = r"(?:chr)?y(?:$|[:_|-])|NC_000024\."
-_CHROMOSOME_COLUMNS = ("chr", "chrom", "chromosome", "seqnames")
 
 # Fewer expected reads than this can be missed by chance.
 MIN_READS = 10
@@ -31,7 +31,7 @@ def sex_labels(sheet: pd.DataFrame) -> dict[str, pd.Series]:
 def y_counts(dataset: Dataset) -> pd.DataFrame:
     """Return the counts of the circRNAs that their id or annotation places on chromosome Y."""
     places = [dataset.counts.index.to_series()]
-    places += [text for name, text in dataset.annotations.items() if str(name).lower() in _CHROMOSOME_COLUMNS]
+    places += [text for name, text in dataset.annotations.items() if str(name).lower() in CHROMOSOME]
     on_y = [place.astype(str).str.match(_ON_Y, case=False, na=False).to_numpy() for place in places]
     return dataset.counts[np.any(on_y, axis=0)]
 

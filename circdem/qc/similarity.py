@@ -49,6 +49,20 @@ def correlate(values: np.ndarray) -> np.ndarray:
     return correlations
 
 
+def adjusted_correlations(
+    values: np.ndarray, removed: np.ndarray, kept: np.ndarray | None = None
+) -> np.ndarray:
+    """Return the samples' correlations once each circRNA has lost its mean and the effects of `removed`.
+
+    Both `removed` and `kept` are model matrices, and are fitted together. The correlation that this
+    subtraction gives to unrelated samples is taken off.
+    """
+    matrix = removed if kept is None else np.hstack([removed, kept])
+    operator = np.eye(len(matrix)) - removed @ np.linalg.pinv(matrix, rtol=1e-9)[: removed.shape[1]]
+    operator -= operator.mean(axis=0)
+    return correlate(values @ operator.T) - correlate(operator.T)
+
+
 def _unit_columns(values: np.ndarray) -> np.ndarray:
     centred = values - values.sum(axis=0) / max(len(values), 1)
     norms = np.linalg.norm(centred, axis=0)

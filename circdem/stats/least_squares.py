@@ -10,7 +10,9 @@ def residuals(matrix: np.ndarray, response: np.ndarray) -> tuple[np.ndarray, int
     return response - matrix @ coefficients, len(matrix) - int(rank)
 
 
-def added_variance(base: np.ndarray, added: np.ndarray, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def added_variance(
+    base: np.ndarray, added: np.ndarray, responses: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Return, per column of `responses`, the share of its variance that `added` explains beyond `base`, and
     the F-test's p-value. They are 0 and 1 where nothing can be tested.
     """
