@@ -158,11 +158,12 @@ def test_missing_python_packages_are_named_unless_optional(tmp_path):
 
 
 def test_versions_are_the_installed_ones_on_the_host_and_the_pins_in_an_image(tmp_path):
-    on_host = HOST.versions(bundled("circdem-eb"))
+    tool = python_tool(tmp_path / "python", "import scipy", method={"packages": ["SciPy"]})
+    on_host = HOST.versions(recipe_of(tool))
     pins = "r-bioc-edger 3.40.2\nr-cran-locfit 1.5-9.7"
     pinned = r_tool(tmp_path / "own", "", pins, ["edgeR"]).pinned_versions
 
-    assert (on_host["Python"], on_host["scipy"]) == (platform.python_version(), version("scipy"))
+    assert (on_host["Python"], on_host["SciPy"]) == (platform.python_version(), version("scipy"))
     assert pinned.items() >= {"R": "4.2.2", "edgeR": "3.40.2", "locfit": "1.5-9.7"}.items()
 
 
