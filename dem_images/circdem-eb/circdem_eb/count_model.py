@@ -1,7 +1,7 @@
-"""The likelihood of a feature's counts on a grid of noise shapes and fold changes.
+"""The likelihood of a feature's counts on the grid, for every labelling at once.
 
-A *shape* is a negative binomial dispersion with a dropout probability. A *variant* is a shape with a way to
-change: where there are dropouts, a fold change may move them or leave them as they are.
+Each sample's log likelihood is computed at a few offsets of its log mean, the *nodes*. A labelling's log
+likelihood is a weighted sum of these terms, so all labellings together cost one matrix product.
 """
 
 from dataclasses import dataclass
@@ -9,143 +9,231 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
+from circdem_eb.design import Design
+from circdem_eb.grid import LOG2FC, Grid
+from circdem_eb.observations import (
+    LEAST_LOG_PROBABILITY,
+    LEAST_TAIL,
+    Observations,
+    below_threshold,
+    mean_if_reported,
+    relative_probabilities,
+)
 from circdem_eb.sample_scales import SampleScales
-
-PLAIN_DISPERSIONS = np.geomspace(0.008, 20, 11)
-DROPOUT_DISPERSIONS = np.geomspace(0.05, 1.35, 4)
-DROPOUT_LEVELS = np.array([0.1, 0.35, 0.65])
-EFFECT_SIZES = 0.5 * 1.6 ** np.arange(6)
-LOG2FC = np.concatenate([EFFECT_SIZES, -EFFECT_SIZES])
-
-DISPERSION = np.concatenate([PLAIN_DISPERSIONS, np.tile(DROPOUT_DISPERSIONS, len(DROPOUT_LEVELS))])
-DROPOUT = np.concatenate([np.zeros_like(PLAIN_DISPERSIONS), DROPOUT_LEVELS.repeat(len(DROPOUT_DISPERSIONS))])
-SHAPE_OF_VARIANT = np.concatenate([np.arange(len(DROPOUT)), np.flatnonzero(DROPOUT)])
-MOVES_DROPOUT = np.arange(len(SHAPE_OF_VARIANT)) >= len(DROPOUT)
 
 LEVEL_ROUNDS = 2
 # Tables are in single precision, which would lose the likelihood of larger counts in rounding. At this mean,
 # counting noise is already far below the smallest dispersion.
 MAX_MEAN_COUNT = 2000
-LEAST_LOG_PROBABILITY = np.float32(-60)
+# The largest natural-log offset of a sample. It limits a slope's effect on a sample with an extreme value.
+MAX_OFFSET = 4.0
+# Chebyshev's points of the second kind, and the least half width over which they are spread.
+NODES = np.cos(np.linspace(np.pi, 0, 5))
+MIN_HALF_WIDTH = 0.05
+LEAST_EXPOSURE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class Likelihoods:
-    """Log likelihoods of some features, for any way to deal the samples into groups of the given sizes.
+    """Log likelihoods of some features.
 
     Attributes
     ----------
     unchanged
         Features by shapes, up to a constant per feature.
     terms
-        Fold changes by terms by features by variants. A labelling's `CountModel.design` adds the terms up to
-        its log likelihood, with the same constant. The last term always has the factor 1.
+        Effects by terms by features by variants. A labelling's `CountModel.weights` add the terms up to its
+        log likelihood, with the same constant. The last term always has the weight 1.
     """
 
     unchanged: np.ndarray
     terms: np.ndarray
 
-    def changed(self, design: np.ndarray) -> np.ndarray:
-        """Features by fold changes by variants, for one labelling."""
-        return np.einsum("dt,dtfv->fdv", design, self.terms)
-
-
-class _Cells:
-    """Zero-inflated negative binomials. Each argument is samples by cells, or broadcasts to that."""
-
-    def __init__(self, scale: np.ndarray, dispersion: np.ndarray, dropout: np.ndarray) -> None:
-        # Dropouts leave the mean as it is: the fewer the detections, the higher each.
-        tables = np.broadcast_arrays(scale / (1 - dropout), dispersion, dropout)
-        self.scale, self.dispersion, self.dropout = (
-            table.reshape(len(table), 1, -1).astype(np.float32) for table in tables
-        )
-        self.odds = self.scale * self.dispersion
-        self._log_kept = np.log1p(-self.dropout)
-
-    def log_terms(self, values: np.ndarray, level: np.ndarray) -> np.ndarray:
-        """Samples by features by cells: log probabilities, without their gamma functions."""
-        success = level * self.odds
-        terms = success + 1
-        success /= terms
-        np.log(success, out=success)
-        success *= values[..., None]
-        np.log(terms, out=terms)
-        terms /= -self.dispersion
-        terms += success
-        terms += self._log_kept
-        zeros = np.nonzero(values == 0)
-        sampled = np.exp(np.maximum(terms[zeros], LEAST_LOG_PROBABILITY))
-        terms[zeros] = np.log(sampled + self.dropout[zeros[0], 0])
-        return terms
-
-    def fit_level(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Features by cells: the most likely mean count, and the information on its logarithm."""
-        counts = values[..., None]
-        seen = (counts > 0).astype(np.float32)
-        level = counts.sum(axis=0) / (self.scale * np.maximum(seen, self.dropout == 0)).sum(axis=0)
-        for _ in range(LEVEL_ROUNDS):
-            inflation = 1 + level * self.odds
-            log_zero = self._log_kept - np.log(inflation) / self.dispersion
-            sampled = np.exp(np.maximum(log_zero, LEAST_LOG_PROBABILITY))
-            weights = np.maximum(seen, sampled / (sampled + self.dropout)) / inflation
-            exposure = (weights * self.scale).sum(axis=0)
-            level = (weights * counts).sum(axis=0) / exposure
-        return level, level * exposure
+    def changed(self, weights: np.ndarray) -> np.ndarray:
+        """Return features by effects by variants, from one labelling's weights (effects by terms)."""
+        effects, count, features, _ = self.terms.shape
+        sums = weights[:, None] @ self.terms.reshape(effects, count, -1)
+        return sums.reshape(effects, features, -1).swapaxes(0, 1)
 
 
 class CountModel:
-    """Knows the sizes of the groups, but not which sample is in which."""
+    """Zero-inflated negative binomials behind a threshold. An *effect* is a direction with a fold change.
 
-    def __init__(self, scales: SampleScales, share_in_b: float) -> None:
-        # Both groups move, so that the feature's overall mean stays at its estimate. Nothing then has to be
-        # fitted again for another labelling, whose log likelihood is a sum of the same terms.
-        in_a = 1 / (1 - share_in_b + share_in_b * 2**LOG2FC)
-        folds, positions = np.unique(np.concatenate([in_a, in_a * 2**LOG2FC]).round(12), return_inverse=True)
-        self._fold_in_a, self._fold_in_b = positions.reshape(2, -1)
-        self._folds = len(folds)
-        self._depth, self._share_in_b, self._fold_gap = scales.depth, share_in_b, in_a * (2**LOG2FC - 1)
+    Attributes
+    ----------
+    weights
+        Effects by labellings by terms.
+    """
 
-        depth, complexity, noise = (
-            factors[:, None, None] for factors in (scales.depth, scales.complexity, scales.noise)
-        )
-        self._unchanged = _Cells(depth, noise * DISPERSION, DROPOUT**complexity)
-        self._changed = _Cells(
-            depth * folds[:, None],
-            noise * DISPERSION[SHAPE_OF_VARIANT],
-            DROPOUT[SHAPE_OF_VARIANT] ** (complexity * np.where(MOVES_DROPOUT, folds[:, None], 1)),
+    def __init__(self, grid: Grid, scales: SampleScales, design: Design, reads: np.ndarray) -> None:
+        """`reads` is each sample's typical count, relative to the other samples'."""
+        self.grid, self._scales, self._blocks = grid, scales, design.blocks.shape[1]
+        offsets = _offsets(design)
+        nodes, node_weights = _interpolation(offsets)
+        regained = _regained(offsets, reads, design.blocks, grid)
+        self.weights = np.concatenate(
+            [node_weights, regained, np.ones_like(regained[..., :1])], axis=2, dtype=np.float32
         )
 
-    def design(self, labellings: np.ndarray) -> np.ndarray:
-        """Labellings by fold changes by terms, from a row of memberships of group B per labelling."""
-        # If a group has more than its share of the depth, moving both groups does shift the expected total.
-        # This is what fitting the mean again would win back, per unit of Poisson information.
-        shift = np.outer(labellings @ self._depth / self._depth.sum() - self._share_in_b, self._fold_gap)
-        regained = (shift - np.log1p(shift))[..., None]
-        members = labellings[:, None].repeat(len(LOG2FC), axis=1)
-        return np.concatenate([members, regained, np.ones_like(regained)], axis=2, dtype=np.float32)
+        # Opposite changes of equal groups have the same nodes, which are computed once.
+        sizes = np.broadcast_to(np.resize(np.abs(LOG2FC), len(nodes))[:, None, None], (*nodes.shape[:2], 1))
+        rows = np.concatenate([nodes.round(9), sizes], axis=2).reshape(-1, nodes.shape[2] + 1)
+        distinct, positions = np.unique(rows, axis=0, return_inverse=True)
+        self._node_positions = positions.reshape(nodes.shape[:2])
+        folds = np.exp(distinct[:, :-1].T[..., None]) * 2 ** np.outer(distinct[:, -1], grid.level_shift)
 
-    def likelihoods(self, counts: np.ndarray) -> Likelihoods:
-        shrink = np.minimum(1, MAX_MEAN_COUNT / counts.mean(axis=1))
-        values = np.ascontiguousarray(np.ceil(counts.T * shrink), dtype=np.float32)
-        level, information = self._unchanged.fit_level(values)
-        common = self._gamma_terms(values) - np.log(information) / 2
-        unchanged = self._unchanged.log_terms(values, level).sum(axis=0) + common
+        dropout = grid.dropout ** scales.complexity[:, None]
+        moved = dropout[:, None, grid.shape] ** np.where(grid.moves_dropout, folds, 1)
+        # Dropouts leave the mean as it is: the fewer the detections, the higher each.
+        self._dropout, self._moved_dropout = dropout[:, None].astype(np.float32), moved.astype(np.float32)
+        self._folds = (folds * (1 - dropout[:, None, grid.shape]) / (1 - moved)).astype(np.float32)
+
+    def likelihoods(self, data: Observations, spent: np.ndarray) -> Likelihoods:
+        """`spent` is each feature's degrees of freedom that its exposure has taken."""
+        shape, known = self.grid.shape, data.known.T
+        shrink = np.minimum(1, MAX_MEAN_COUNT / data.counts.mean(axis=1))
+        counts = np.ascontiguousarray(np.ceil(data.counts.T * shrink), dtype=np.float32)
+        exposure = np.maximum(data.exposure * self._scales.depth, LEAST_EXPOSURE).T[..., None]
+        scale = exposure.astype(np.float32) / (1 - self._dropout)
+        dispersion = (self._scales.noise[:, None] * self.grid.dispersion)[:, None]
+        if data.exposure_variance is not None:
+            dispersion = dispersion + data.exposure_variance.T[..., None]
+        dispersion = dispersion.astype(np.float32)
+
+        level, information = _fit_level(data, counts, scale, dispersion, self._dropout)
+        odds = level * scale * dispersion
+        # Cox and Reid's adjustment, for the mean and for the nuisance effects.
+        common = _gamma_terms(counts, dispersion) - (1 + spent[:, None]) * np.log(information) / 2
+        unchanged = _log_terms(data, counts, odds.copy(), 1 / dispersion, self._dropout).sum(axis=0) + common
         top = unchanged.max(axis=1, keepdims=True)
 
-        by_fold = self._changed.log_terms(values, np.tile(level[:, SHAPE_OF_VARIANT], self._folds))
-        by_fold = np.moveaxis(by_fold.reshape(*values.shape, self._folds, -1), 2, 0)
-        if_in_a = by_fold[self._fold_in_a]
-        terms = np.empty((len(LOG2FC), len(values) + 2, *if_in_a.shape[2:]), dtype=np.float32)
-        np.subtract(by_fold[self._fold_in_b], if_in_a, out=terms[:, :-2])
+        samples, nodes, variants = self._folds.shape
+        by_node = _log_terms(
+            data,
+            counts,
+            np.tile(odds[..., shape], nodes) * self._folds.reshape(samples, 1, -1),
+            np.tile(1 / dispersion[..., shape], nodes),
+            self._moved_dropout.reshape(samples, 1, -1),
+        )
+        by_node = np.moveaxis(by_node.reshape(*counts.shape, nodes, variants), 2, 0)
+        terms = np.empty((*self.weights.shape[::2], counts.shape[1], variants), dtype=np.float32)
+        for effect_terms, (first, *others) in zip(terms, self._node_positions, strict=True):
+            for number, node in enumerate(others):
+                np.subtract(by_node[node], by_node[first], out=effect_terms[number * samples :][:samples])
+            by_node[first].sum(axis=0, out=effect_terms[-1])
+        terms[:, -1] += (common - top)[:, shape].astype(np.float32)
+
         # Depth stops adding to a sample's weight as dispersion takes over from counting noise.
-        inflation = 1 + level * self._unchanged.odds.mean(axis=0)
-        terms[:, -2] = (information / inflation**2)[:, SHAPE_OF_VARIANT]
-        terms[:, -1] = if_in_a.sum(axis=1) + (common - top)[:, SHAPE_OF_VARIANT]
+        counting = (information / (1 + odds.sum(axis=0) / known.sum(axis=0)[:, None]) ** 2)[:, shape]
+        terms[:, -3] = counting
+        terms[:, -2] = counting * np.minimum(spent / max(self._blocks - 1, 1), 1)[:, None]
         return Likelihoods((unchanged - top).astype(np.float32), terms)
 
-    def _gamma_terms(self, values: np.ndarray) -> np.ndarray:
-        sizes = 1 / self._unchanged.dispersion.astype(float)
-        seen = np.nonzero(values)
-        terms = np.zeros((*values.shape, len(DISPERSION)))
-        terms[seen] = gammaln(values[seen][:, None] + sizes[seen[0], 0]) - gammaln(sizes)[seen[0], 0]
-        return terms.sum(axis=0)
+
+def _offsets(design: Design) -> np.ndarray:
+    """Return effects by labellings by samples: changes of the log mean that keep each block's mean."""
+    offsets = np.log(2) * np.einsum("e,kdj->dekj", LOG2FC, design.labellings)
+    offsets = offsets.reshape(-1, *offsets.shape[2:]).clip(-MAX_OFFSET, MAX_OFFSET)
+    return offsets - np.log(np.exp(offsets) @ (design.blocks / design.blocks.sum(axis=0))) @ design.blocks.T
+
+
+def _interpolation(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the nodes (effects by nodes by samples), and the weights of each later node less the first.
+
+    If each sample has only two offsets, as with two groups in blocks, these are the nodes and the sum is
+    exact. Otherwise five nodes fit a parabola plus ``a exp(t) + b exp(-t)``, which is exact for the log
+    likelihood of Poisson counts and of gamma variates, the two limits of a negative binomial.
+    """
+    low, high = offsets.min(axis=1, keepdims=True), offsets.max(axis=1, keepdims=True)
+    is_high = offsets - low > 1e-6
+    if not (is_high & (high - offsets > 1e-6)).any():
+        return np.concatenate([low, high], axis=1), is_high
+
+    def basis(values: np.ndarray) -> np.ndarray:
+        return np.stack([values**0, values, values**2, np.exp(values), np.exp(-values)], axis=-1).swapaxes(
+            1, 2
+        )
+
+    middle = (low + high) / 2
+    nodes = NODES[:, None] * np.maximum(high - middle, MIN_HALF_WIDTH)
+    weights = (basis(offsets - middle) @ np.linalg.inv(basis(nodes)))[..., 1:]
+    return middle + nodes, weights.transpose(0, 2, 3, 1).reshape(*offsets.shape[:2], -1)
+
+
+def _regained(offsets: np.ndarray, reads: np.ndarray, blocks: np.ndarray, grid: Grid) -> np.ndarray:
+    """Return what fitting the feature's mean again would add to the log likelihood, and then each block's.
+
+    If the raised samples have more than their share of the reads, a change multiplies the expected total by
+    some 1 + s. Fitting the mean again regains ``s - log(1 + s)`` per unit of Poisson information.
+    """
+
+    def gain(members: np.ndarray) -> np.ndarray:
+        totals = reads @ members
+        shift = (np.exp(offsets) * reads) @ members / totals - 1
+        return (shift - np.log1p(shift)) @ totals / totals.sum()
+
+    overall = gain(np.ones((len(reads), 1)))
+    # A grid that tries several levels has no need of the first.
+    return np.stack([overall * (not grid.level_shift.any()), gain(blocks) - overall], axis=2)
+
+
+def _fit_level(
+    data: Observations, counts: np.ndarray, scale: np.ndarray, dispersion: np.ndarray, dropout: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return features by shapes: the most likely mean count, and the information on its logarithm."""
+    counts, threshold = counts[..., None], data.threshold
+    seen = (counts > 0).astype(np.float32)
+    level = counts.sum(axis=0) / (scale * np.maximum(seen, dropout == 0)).sum(axis=0)
+    for _ in range(LEVEL_ROUNDS + data.is_truncated):
+        mean = level * scale
+        weights = 1 / (1 + mean * dispersion)
+        if data.is_truncated:
+            # The reads beyond the threshold are nearly proportional to the level, however low that is.
+            observed, expected = (
+                (seen * weights * (reads - threshold)).sum(axis=0) + 0.5
+                for reads in (counts, mean_if_reported(mean, dispersion, threshold))
+            )
+            level = level * (observed / expected).astype(np.float32)
+        else:
+            below, mean_below = below_threshold(mean, dispersion, threshold)
+            sampled = (1 - dropout) * below
+            weights *= np.maximum(seen, sampled / (sampled + dropout))
+            level = (weights * np.maximum(counts, mean_below)).sum(axis=0) / (weights * scale).sum(axis=0)
+    return level, (weights * counts).sum(axis=0)
+
+
+def _log_terms(
+    data: Observations, counts: np.ndarray, odds: np.ndarray, size: np.ndarray, dropout: np.ndarray
+) -> np.ndarray:
+    """Return samples by features by cells: log probabilities less their gamma terms. Overwrites `odds`."""
+    zeros = np.nonzero(counts == 0)
+    if data.is_truncated:
+        # In double precision, since the probability of reaching the threshold can be tiny.
+        below = below_threshold(odds * size.astype(float), 1 / size.astype(float), data.threshold)[0]
+    terms = odds + 1
+    success = np.divide(odds, terms, out=odds)
+    at_zeros = success[zeros], np.broadcast_to(size, odds.shape)[zeros]
+    np.log(success, out=success)
+    success *= counts[..., None]
+    np.log(terms, out=terms)
+    terms *= size
+    np.subtract(success, terms, out=terms)
+    if data.is_truncated:
+        terms -= np.log(np.maximum(1 - below, LEAST_TAIL), dtype=np.float32)
+    else:
+        terms += np.log1p(-dropout)
+        sampled = np.exp(np.maximum(terms[zeros], LEAST_LOG_PROBABILITY))
+        if ratios := relative_probabilities(*at_zeros, data.threshold):
+            sampled *= sum(ratios, 1)
+        terms[zeros] = np.log(sampled + dropout[zeros[0], 0])
+    terms[~data.known.T] = 0
+    return terms
+
+
+def _gamma_terms(counts: np.ndarray, dispersion: np.ndarray) -> np.ndarray:
+    """Return features by shapes: the sum over samples of ``log gamma(count + size) - log gamma(size)``."""
+    seen, sizes = np.nonzero(counts), 1 / dispersion.astype(float)
+    terms = np.zeros((*counts.shape, sizes.shape[2]))
+    terms[seen] = gammaln(counts[seen][:, None] + np.broadcast_to(sizes, terms.shape)[seen])
+    terms[seen] -= np.broadcast_to(gammaln(sizes), terms.shape)[seen]
+    return terms.sum(axis=0)

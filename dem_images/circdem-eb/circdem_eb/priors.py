@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from circdem_eb.count_model import DISPERSION, DROPOUT, EFFECT_SIZES, MOVES_DROPOUT, SHAPE_OF_VARIANT
+from circdem_eb.grid import EFFECT_SIZES, Grid
 
 KNOT_SPACING = 1.0
 ROUNDS = 3
@@ -13,16 +13,13 @@ STEPS_PER_ROUND = 15
 SHAPE_PULL = 1.0
 SIZE_PULL = 30.0
 WAY_PULL = 8.0
+SIGN_PULL = 30.0
 UNCHANGED_PULL = 20.0
 MAX_CHANGED_SHARE = 0.5
 # Of a shape's weight, the part that each step passes to each neighbouring dispersion.
 SMOOTHING = 0.03
 # Of a knot's features, the part that each neighbouring knot also learns from.
 KNOT_SHARING = 0.05
-
-HAS_DROPOUT = DROPOUT[SHAPE_OF_VARIANT] > 0
-VARIANTS_TO_SHAPES = np.eye(len(DISPERSION))[SHAPE_OF_VARIANT]
-STARTING_SHAPES = np.where(DROPOUT > 0, 0.1 / np.count_nonzero(DROPOUT), 0.9 / np.count_nonzero(DROPOUT == 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +31,23 @@ class Prior:
     knots, shapes
         Log mean counts, and the weights of the shapes at each. Features in between interpolate.
     sizes
-        Weights of the sizes of fold change among changed features; up and down are equally likely.
+        Weights of the sizes of fold change among changed features.
+    upward_share
+        Of changed features, the share that go up. It stays a half in a joint test.
+    directions
+        The number of the design's directions, which are equally likely.
     moving_share
         Of changed features with dropouts, the share whose dropouts follow the change.
     """
 
+    grid: Grid
+    directions: int
     knots: np.ndarray
     shapes: np.ndarray
     sizes: np.ndarray
-    moving_share: float
-    changed_share: float
+    upward_share: float = 0.5
+    moving_share: float = 0.5
+    changed_share: float = 0.05
 
     def nearness(self, abundance: np.ndarray) -> np.ndarray:
         return np.column_stack([np.interp(abundance, self.knots, hat) for hat in np.eye(len(self.knots))])
@@ -51,52 +55,67 @@ class Prior:
     @property
     def ways(self) -> np.ndarray:
         """Per variant, its probability given its shape."""
-        return np.where(MOVES_DROPOUT, self.moving_share, np.where(HAS_DROPOUT, 1 - self.moving_share, 1))
+        staying = np.where(self.grid.dropout[self.grid.shape] > 0, 1 - self.moving_share, 1)
+        return np.where(self.grid.moves_dropout, self.moving_share, staying) * self.grid.level_probability
+
+    @property
+    def signs(self) -> np.ndarray:
+        return np.array([self.upward_share, 1 - self.upward_share])
 
     @property
     def effects(self) -> np.ndarray:
-        return np.tile(self.sizes / 2, 2)
+        return np.tile(np.outer(self.signs, self.sizes).ravel() / self.directions, self.directions)
 
     @property
     def log_changes(self) -> np.ndarray:
-        """Fold changes by variants, given a change and the variant's shape."""
+        """Effects by variants, given a change and the variant's shape."""
         return np.log(np.outer(self.effects, self.ways), dtype=np.float32)
 
     def log_shapes(self, abundance: np.ndarray) -> np.ndarray:
         return np.log(self.nearness(abundance) @ self.shapes, dtype=np.float32)
 
 
-def fit_prior(unchanged: np.ndarray, changed: np.ndarray, abundance: np.ndarray) -> Prior:
-    """From log likelihoods: features by shapes, and features by fold changes by variants."""
+def fit_prior(grid: Grid, unchanged: np.ndarray, changed: np.ndarray, abundance: np.ndarray) -> Prior:
+    """Return the prior fitted to log likelihoods: features by shapes, and features by effects by variants."""
     top = np.maximum(unchanged.max(axis=1), changed.max(axis=(1, 2)))
     unchanged = np.exp(unchanged - top[:, None], dtype=float)
     changed = np.exp(np.maximum(changed - top[:, None, None], -40))
     knots = np.linspace(abundance.min(), abundance.max(), 1 + round(np.ptp(abundance) / KNOT_SPACING))
     even_sizes = np.full(len(EFFECT_SIZES), 1 / len(EFFECT_SIZES))
-    prior = Prior(knots, np.tile(STARTING_SHAPES, (len(knots), 1)), even_sizes, 0.5, 0.05)
+    directions = changed.shape[1] // (2 * len(EFFECT_SIZES))
+    prior = Prior(grid, directions, knots, np.tile(_starting_shapes(grid), (len(knots), 1)), even_sizes)
     nearness = prior.nearness(abundance)
     for _ in range(ROUNDS):
         prior = _fit_shapes(prior, unchanged, prior.effects.astype(np.float32) @ changed, nearness)
         shapes = nearness @ prior.shapes
-        variants = (shapes[:, SHAPE_OF_VARIANT] * prior.ways).astype(np.float32)
+        variants = (shapes[:, grid.shape] * prior.ways).astype(np.float32)
         by_effect = (changed @ variants[..., None])[..., 0].astype(float)
-        by_size = by_effect.reshape(len(shapes), 2, -1).mean(axis=1)
-        prior = _fit_sizes(prior, (shapes * unchanged).sum(axis=1), by_size)
+        by_log2fc = by_effect.reshape(len(shapes), directions, -1).mean(axis=1)
+        prior = _fit_effects(prior, (shapes * unchanged).sum(axis=1), by_log2fc)
     return prior
 
 
+def _starting_shapes(grid: Grid) -> np.ndarray:
+    """Return weights that are even but for giving the shapes with dropouts a tenth in all."""
+    has_dropout = grid.dropout > 0
+    weights = np.where(has_dropout, 0.1 / max(has_dropout.sum(), 1), 0.9 / (~has_dropout).sum())
+    return weights / weights.sum()
+
+
 def _fit_shapes(prior: Prior, unchanged: np.ndarray, by_variant: np.ndarray, nearness: np.ndarray) -> Prior:
-    along_dispersions = _smoother(np.diff(DROPOUT) == 0, SMOOTHING)
+    grid, starting = prior.grid, _starting_shapes(prior.grid)
+    to_shapes, has_dropout = np.eye(len(grid.dropout))[grid.shape], grid.dropout[grid.shape] > 0
+    along_dispersions = _smoother(np.diff(grid.dropout) == 0, SMOOTHING)
     along_knots = _smoother(np.ones(len(prior.knots) - 1), KNOT_SHARING)
     unchanged, by_variant = (1 - prior.changed_share) * unchanged, prior.changed_share * by_variant
     for _ in range(STEPS_PER_ROUND):
         weights = nearness @ prior.shapes
-        likelihood = unchanged + by_variant @ (prior.ways[:, None] * VARIANTS_TO_SHAPES)
+        likelihood = unchanged + by_variant @ (prior.ways[:, None] * to_shapes)
         per_marginal = nearness.T / np.einsum("fs,fs->f", weights, likelihood)
         members = along_knots @ (prior.shapes * (per_marginal @ likelihood)) @ along_dispersions
-        members += SHAPE_PULL * STARTING_SHAPES
-        changes = (prior.shapes[:, SHAPE_OF_VARIANT] * (per_marginal @ by_variant)).sum(axis=0) * prior.ways
-        moving = (changes[MOVES_DROPOUT].sum() + WAY_PULL / 2) / (changes[HAS_DROPOUT].sum() + WAY_PULL)
+        members += SHAPE_PULL * starting
+        changes = (prior.shapes[:, grid.shape] * (per_marginal @ by_variant)).sum(axis=0) * prior.ways
+        moving = (changes[grid.moves_dropout].sum() + WAY_PULL / 2) / (changes[has_dropout].sum() + WAY_PULL)
         prior = replace(prior, shapes=members / members.sum(axis=1, keepdims=True), moving_share=moving)
     return prior
 
@@ -107,11 +126,16 @@ def _smoother(linked: np.ndarray, share: float) -> np.ndarray:
     return passed + np.diag(1 - passed.sum(axis=1))
 
 
-def _fit_sizes(prior: Prior, unchanged: np.ndarray, by_size: np.ndarray) -> Prior:
-    sizes, share = prior.sizes, prior.changed_share
+def _fit_effects(prior: Prior, unchanged: np.ndarray, by_log2fc: np.ndarray) -> Prior:
+    sizes, signs, share = prior.sizes, prior.signs, prior.changed_share
     for _ in range(2 * STEPS_PER_ROUND):
-        marginal = (1 - share) * unchanged + share * (by_size @ sizes)
-        members = share * sizes * ((1 / marginal) @ by_size)
-        sizes = (members + SIZE_PULL / len(sizes)) / (members.sum() + SIZE_PULL)
-        share = min(members.sum() / (len(marginal) + UNCHANGED_PULL), MAX_CHANGED_SHARE)
-    return replace(prior, sizes=sizes, changed_share=max(share, 1 / (len(unchanged) + UNCHANGED_PULL)))
+        weights = share * np.outer(signs, sizes).ravel()
+        members = (weights * ((1 / ((1 - share) * unchanged + by_log2fc @ weights)) @ by_log2fc)).reshape(
+            2, -1
+        )
+        sizes = (members.sum(axis=0) + SIZE_PULL / len(sizes)) / (members.sum() + SIZE_PULL)
+        if prior.directions == 1:
+            signs = (members.sum(axis=1) + SIGN_PULL / 2) / (members.sum() + SIGN_PULL)
+        share = min(members.sum() / (len(unchanged) + UNCHANGED_PULL), MAX_CHANGED_SHARE)
+    share = max(share, 1 / (len(unchanged) + UNCHANGED_PULL))
+    return replace(prior, sizes=sizes, upward_share=signs[0], changed_share=share)

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from circdem_eb.observations import Observations
+
 ROUNDS = 6
 # Imagined features on which all samples agree, so that a handful of real ones cannot give a factor of 0.
 PSEUDO_FEATURES = 2.0
 NOISE_PSEUDO_FEATURES = 10.0
 NOISE_RANGE = 0.25, 10
 COMPLEXITY_RANGE = 0.1, 10
+TINY = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,28 +28,40 @@ def centred(factors: np.ndarray) -> np.ndarray:
     return factors / np.exp(np.log(factors).mean())
 
 
-def estimate_depth(counts: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """Column sums in which a feature counts by its `trust` and by its precision.
+def _variance_ratios(data: Observations, expected: np.ndarray) -> np.ndarray:
+    """Return each feature's variance over that of Poisson counts."""
+    squares = (data.counts - expected) ** 2 / np.maximum(expected, TINY)
+    return squares.sum(axis=1) / np.maximum(data.known.sum(axis=1) - 1, 1)
+
+
+def estimate_depth(data: Observations, unchanged: np.ndarray) -> np.ndarray:
+    """Return column sums over their expectations, with features weighted by precision and by `unchanged`.
 
     Ratios of non-zero counts, as in TMM, understate differences in depth when most counts are 0, 1 or 2.
     """
-    depth = centred(counts.sum(axis=0) + 1)
+    counts = data.counts
+    if data.threshold > 1 or data.is_truncated:
+        # Counts near the threshold would misstate the differences.
+        unchanged = unchanged / (1 + (4 * data.threshold / counts.mean(axis=1)) ** 4)
+        unchanged /= unchanged.max()
+    depth = centred((counts.sum(axis=0) + 1) / (counts.sum(axis=1) @ data.exposure + 1))
     for _ in range(ROUNDS):
-        expected = np.outer(counts.sum(axis=1), depth / depth.sum())
-        variance_ratio = ((counts - expected) ** 2 / expected).sum(axis=1) / (len(depth) - 1)
-        weights = trust / np.maximum(variance_ratio, 1)
-        depth = centred(weights @ counts + PSEUDO_FEATURES * depth / depth.mean())
+        expected = data.expected(depth)
+        weights = unchanged / np.maximum(_variance_ratios(data, expected), 1)
+        depth = centred(depth * (weights @ counts + PSEUDO_FEATURES) / (weights @ expected + PSEUDO_FEATURES))
     return depth
 
 
-def estimate_complexity(counts: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """The factors c for which 1 - exp(-rate of the feature * c) matches each sample's detections."""
+def estimate_complexity(counts: np.ndarray, unchanged: np.ndarray) -> np.ndarray:
+    """Return the factors c for which 1 - exp(-rate of the feature * c) matches each sample's detections."""
     partly_seen = ~counts.all(axis=1)
-    seen, trust = counts[partly_seen] > 0, trust[partly_seen]
+    seen, unchanged = counts[partly_seen] > 0, unchanged[partly_seen]
     rates, complexity = -np.log1p(-seen.mean(axis=1)), np.ones(counts.shape[1])
     for _ in range(ROUNDS):
         expected = -np.expm1(-np.outer(rates, complexity))
-        complexity = centred(complexity * _correction(trust @ seen, trust @ expected, trust.sum()))
+        complexity = centred(
+            complexity * _correction(unchanged @ seen, unchanged @ expected, unchanged.sum())
+        )
         complexity = complexity.clip(*COMPLEXITY_RANGE)
         expected = -np.expm1(-np.outer(rates, complexity))
         rates = rates * seen.sum(axis=1) / expected.sum(axis=1)
@@ -60,28 +75,20 @@ def _correction(seen: np.ndarray, expected: np.ndarray, total: float) -> np.ndar
     return rate(seen) / rate(expected)
 
 
-def estimate_noise(counts: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """Factors on the dispersion under which every sample has an equal share of the squared residuals."""
-    depth = estimate_depth(counts, trust)
-    level = counts.sum(axis=1) / depth.sum()
-    expected = np.outer(level, depth)
-    excess = ((counts - expected) ** 2 / expected).sum(axis=1) / (len(depth) - 1) - 1
-    dispersion = np.maximum(excess / expected.mean(axis=1), 0.01)[:, None]
+def estimate_noise(data: Observations, unchanged: np.ndarray) -> np.ndarray:
+    """Return factors on the dispersion that give every sample an equal share of the squared residuals."""
+    expected, known = data.expected(estimate_depth(data, unchanged)), data.known
+    level = expected.sum(axis=1) / known.sum(axis=1)
+    dispersion = np.maximum((_variance_ratios(data, expected) - 1) / level, 0.01)
     # Counting noise and dropouts say nothing about these factors.
-    beyond_counting = dispersion[:, 0] * level / (1 + dispersion[:, 0] * level)
-    weights = trust * beyond_counting * (counts > 0).mean(axis=1) ** 4
-    noise = np.ones(len(depth))
+    weights = unchanged * dispersion * level / (1 + dispersion * level) * (data.counts > 0).mean(axis=1) ** 4
+    expected = np.maximum(expected, TINY)
+    ratios, noise = data.counts / expected, np.ones(known.shape[1])
     for _ in range(ROUNDS):
-        precision = 1 / (1 / expected + dispersion * noise)
+        precision = known / (1 / expected + np.outer(dispersion, noise))
         leverage = precision / precision.sum(axis=1, keepdims=True)
-        ratios = counts / expected
         residuals = ratios - (leverage * ratios).sum(axis=1, keepdims=True)
-        squares = residuals**2 * precision / (1 - leverage) + 1e-6
-        shares = weights @ (squares / squares.mean(axis=1, keepdims=True))
-        noise = centred(noise * shares + NOISE_PSEUDO_FEATURES).clip(*NOISE_RANGE)
+        squares = residuals**2 * precision / np.maximum(1 - leverage, TINY) + 1e-6
+        shares = np.where(known, squares / squares.mean(axis=1, keepdims=True, where=known), 1)
+        noise = centred(noise * (weights @ shares) + NOISE_PSEUDO_FEATURES).clip(*NOISE_RANGE)
     return noise
-
-
-def estimate_scales(counts: np.ndarray, trust: np.ndarray, library_sizes: np.ndarray | None) -> SampleScales:
-    depth = estimate_depth(counts, trust) if library_sizes is None else centred(library_sizes)
-    return SampleScales(depth, estimate_complexity(counts, trust), estimate_noise(counts, trust))

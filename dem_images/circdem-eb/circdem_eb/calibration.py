@@ -1,11 +1,7 @@
 """P-values and false discovery rates from permuted labels, pooled over features."""
 
-from itertools import combinations
-from math import comb
-
 import numpy as np
 
-MAX_LABELLINGS = 100
 TAIL_POINTS = 12
 MAX_STRATA = 20
 MIN_STRATUM_FEATURES = 100
@@ -13,22 +9,8 @@ MIN_STRATUM_FEATURES = 100
 TIE = 1e-3
 
 
-def other_labellings(in_b: np.ndarray) -> np.ndarray:
-    """Other splits of the samples into groups of these sizes, a row each: all of them, or a fixed draw."""
-    samples, rng = len(in_b), np.random.default_rng(0)
-    if comb(samples, int(in_b.sum())) <= 20 * MAX_LABELLINGS:
-        splits = np.array([np.isin(range(samples), b) for b in combinations(range(samples), in_b.sum())])
-    else:
-        splits = rng.permuted(np.tile(np.sort(in_b), (2 * MAX_LABELLINGS, 1)), axis=1)
-    if 2 * in_b.sum() == samples:
-        # Swapping the names of equal groups gives the same Bayes factors.
-        splits = splits ^ splits[:, :1] ^ in_b[0]
-    splits = np.unique(splits[(splits != in_b).any(axis=1)], axis=0)
-    return rng.permutation(splits)[:MAX_LABELLINGS]
-
-
 def null_tail(observed: np.ndarray, permuted: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each observed statistic, the weighted share of permuted ones that reach it."""
+    """Return for each observed statistic the weighted share of permuted ones that reach it."""
     order = np.argsort(observed)
     thresholds = observed[order] - TIE
     passed = np.zeros(len(observed) + 1)
@@ -45,7 +27,7 @@ def null_tail(observed: np.ndarray, permuted: np.ndarray, weights: np.ndarray) -
 
 
 def _largest(permuted: np.ndarray, weights: np.ndarray) -> tuple[float, float, float]:
-    """Where the tail starts, the weight of the statistics in it (plus 1), and their total excess."""
+    """Return where the tail starts, the weight of the statistics in it (plus 1), and their total excess."""
     values = permuted.ravel()
     kept = min(50 * TAIL_POINTS, max(1, len(values) // 10))
     top = np.flatnonzero(values >= np.partition(values, -kept)[-kept])
@@ -60,7 +42,7 @@ def _largest(permuted: np.ndarray, weights: np.ndarray) -> tuple[float, float, f
 def stratified_pvalues(
     observed: np.ndarray, permuted: np.ndarray, weights: np.ndarray, abundance: np.ndarray
 ) -> np.ndarray:
-    """Each feature against the permuted statistics of features of like abundance."""
+    """Return each feature's `null_tail` among the features of like abundance."""
     count = int(np.clip(len(observed) // MIN_STRATUM_FEATURES, 1, MAX_STRATA))
     strata = np.searchsorted(np.quantile(abundance, np.arange(1, count) / count), abundance)
     pvalues = np.empty(len(observed))
@@ -71,7 +53,7 @@ def stratified_pvalues(
 
 
 def false_discovery_rates(observed: np.ndarray, permuted: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The least ratio of expected false calls to calls, over the thresholds that call each feature."""
+    """Return the least ratio of expected false calls to calls, over the thresholds that call each feature."""
     order = np.argsort(observed)
     false_calls = weights.sum() * null_tail(observed, permuted, weights)[order]
     rates = np.empty(len(observed))
