@@ -10,6 +10,7 @@ _EXPORTS = {
     "counts": ["heatmap", "sample_counts"],
     "planning": ["power_curve"],
     "results": ["circle_against_host", "ma", "overlap", "volcano"],
+    "samples": ["correlation_heatmap", "depth", "pca", "read_classes"],
     "style": ["COLUMN_INCHES", "WIDTH_INCHES", "figure_style", "save"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}

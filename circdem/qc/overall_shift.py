@@ -10,7 +10,7 @@ from circdem.core.design import Hypothesis
 from circdem.core.model import HypothesisKind, Model
 
 ALPHA = 0.05
-# Any threshold at or above the detector's will do. Most detectors ask for 2 reads, some only of some circRNAs.
+# Any threshold at or above the detector's will do. Most detectors ask for 2 reads.
 MIN_THRESHOLD, MAX_THRESHOLD = 3, 10
 
 
@@ -116,7 +116,9 @@ def describe(shift: Shift, hypothesis: Hypothesis | None = None) -> str:
     is_significant = shift.pvalue < ALPHA
     figures = f"p = {shift.pvalue:.2g}"
     if not np.isnan(shift.log2fc):
-        figures = f"log2 fold change {shift.log2fc:.3g}, 95% interval {shift.lower:.3g} to {shift.upper:.3g}, {figures}"
+        unit = " per unit" if shift.kind == "slope" else ""
+        interval = f"95% interval {shift.lower:.3g} to {shift.upper:.3g}"
+        figures = f"log2 fold change {shift.log2fc:.3g}{unit}, {interval}, {figures}"
     differ, change = (
         ("differ", "change") if is_significant else ("do not clearly differ", "do not clearly change")
     )
@@ -128,7 +130,6 @@ def describe(shift: Shift, hypothesis: Hypothesis | None = None) -> str:
         finding = f"{differ} between the levels of {term}"
     elif shift.kind == "slope":
         finding = f"{change} with {term}"
-        figures = figures.replace(",", " per unit,", 1)
     else:
         finding = f"{differ} by {' and '.join(others)} in how they change with {term}"
     return f"{subject} {finding} ({figures})."

@@ -185,8 +185,8 @@ def _outliers(
         values = _listed([f"{correlations[sample]:.2f}" for sample in samples])
         yield _Finding(
             f"{_listed(samples)} {verb}: {its} median correlation with the other samples is {values}, where "
-            f"{correlations.median():.2f} is typical. Check {its} RNA quality and origin, and see whether your "
-            f"results hold without {it}.",
+            f"{correlations.median():.2f} is typical. Check {its} RNA quality and origin, and see whether "
+            f"your results hold without {it}.",
             OUTLIER,
             samples,
         )
@@ -265,16 +265,16 @@ def _uneven_depth(sheet: pd.DataFrame, reads: pd.Series) -> Iterator[_Finding]:
     medians = confounders.depth_by_group(sheet, reads)
     if medians is not None:
         yield _Finding(
-            f"Depth goes with the groups: the median sample has {medians.iloc[-1]:,.0f} back-spliced reads in "
-            f"{medians.index[-1]} and {medians.iloc[0]:,.0f} in {medians.index[0]}. Detectors miss more rare "
-            "circRNAs in shallow samples, so confirm changes at low counts. With library sizes or gene counts, "
-            "the overall shift shows whether the cause is sequencing depth or the amount of circRNA."
+            f"Depth goes with the groups: the median sample has {medians.iloc[-1]:,.0f} back-spliced reads "
+            f"in {medians.index[-1]} and {medians.iloc[0]:,.0f} in {medians.index[0]}. Detectors miss more "
+            "rare circRNAs in shallow samples, so confirm changes at low counts. With library sizes or gene "
+            "counts, the overall shift shows whether the cause is sequencing or the amount of circRNA."
         )
 
 
 def _unmodelled(found: confounders.Association, dataset: Dataset) -> _Finding:
     return _Finding(
         f"The column '{dataset.headings.get(found.column, found.column)}' explains {found.share:.0%} of "
-        f"{found.component.upper()} but is not in the design. Add it with --covariates or --design, unless it "
-        "is itself an effect of the condition."
+        f"{found.component.upper()} but is not in the design. Add it with --covariates or --design, unless "
+        "it is itself an effect of the condition."
     )

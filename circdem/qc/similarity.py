@@ -70,7 +70,7 @@ def _unit_columns(values: np.ndarray) -> np.ndarray:
 
 
 def poisson_correlations(profiles: Profiles) -> np.ndarray:
-    """Return, per sample, how well Poisson counts at its depth correlate with the means that they come from."""
+    """Return, per sample, how well Poisson counts at its depth correlate with their own means."""
     draws = [np.random.default_rng(0).poisson(profiles.means * scale) / scale for scale in profiles.scales]
     unit = _unit_columns(np.log2(1 + np.column_stack([profiles.means, *draws])))
     return unit[:, 0] @ unit[:, 1:]
