@@ -7,10 +7,23 @@ from importlib import import_module
 from typing import Any
 
 _EXPORTS = {
+    "comparison": ["ranks", "similarity"],
+    "diagnostics": ["pvalue_histograms", "recall_by_change", "recall_steps", "signal_to_noise"],
+    "fidelity": ["fidelity_distances", "fidelity_overlays"],
     "counts": ["heatmap", "sample_counts"],
     "planning": ["power_curve"],
     "results": ["circle_against_host", "ma", "overlap", "volcano"],
     "samples": ["correlation_heatmap", "depth", "pca", "read_classes"],
+    "scores": [
+        "adjustment",
+        "calibration",
+        "cost",
+        "definitions",
+        "fdr_and_recall",
+        "performance",
+        "type_one_error",
+    ],
+    "sources": ["count_models", "source_abundance", "source_counts", "source_filters"],
     "style": ["COLUMN_INCHES", "WIDTH_INCHES", "figure_style", "save"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}

@@ -9,7 +9,7 @@ from circdem.core.errors import InputError
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.clustering import complete_linkage, euclidean, leaf_order
 from circdem.plots.style import MID_GREY, drawing_on, look
-from circdem.plots.tables import feature_names, in_group_order, indexed
+from circdem.plots.tables import feature_labels, in_group_order, indexed
 from circdem.plots.text import shortened
 
 HEATMAP_ROWS = 30
@@ -51,10 +51,7 @@ def heatmap(
     values = np.log2(1 + _counts_of(normalised_counts, list(hits.index), samples).to_numpy())
     values -= values.mean(axis=1, keepdims=True)
     order = leaf_order(complete_linkage(euclidean(values)) if len(hits) > 1 else None, range(len(hits)))
-    names = [
-        shortened(feature if name == str(feature) else f"{shortened(name, 12)} {feature}", 38)
-        for feature, name in feature_names(hits.iloc[order]).items()
-    ]
+    names = feature_labels(hits.iloc[order])
     reach = np.quantile(np.abs(values), 0.98) or 1
     sizes = samples["condition"].value_counts(sort=False).to_numpy()
     with drawing_on(ax, height=1.7 + 0.105 * len(hits)) as ax:

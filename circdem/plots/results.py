@@ -43,23 +43,25 @@ def _chosen(table: pd.DataFrame, significant: pd.Series, labels: Labels) -> pd.D
     return table[names.isin(wanted).any(axis=1)]
 
 
-def _label_points(ax: Axes, points: pd.DataFrame, names: pd.Series) -> None:
-    """Write each name at the nearest free place around its point, with a line to it."""
+def _label_points(ax: Axes, named: pd.DataFrame, points: pd.DataFrame) -> None:
+    """Write each name near its point, with a line to it, where it covers no other name and few points."""
     box, size = ax.bbox, 0.85 * float(ax.xaxis.label.get_fontsize())
     ax.autoscale_view()
-    # Boxes are in shares of the axes, and estimated from the text's length: measuring needs a renderer.
+    # Sizes are in shares of the axes, and estimated from the text's length: measuring needs a renderer.
     letter = size * ax.figure.dpi / 72 / np.array([box.width, box.height])
-    places = (ax.transData + ax.transAxes.inverted()).transform(points[["x", "y"]].to_numpy())
+    to_shares = (ax.transData + ax.transAxes.inverted()).transform
+    occupied = np.unique(to_shares(points[["x", "y"]].to_numpy()).round(2), axis=0)
+    places = to_shares(named[["x", "y"]].to_numpy())
     taken = [(place, 0.4 * letter) for place in places]
-    steps = sorted(product((1, -1), range(-12, 13)), key=lambda step: abs(step[1] - 0.4))
-    for point, place, name in zip(points[["x", "y"]].to_numpy(), places, names, strict=True):
+    steps = np.array(list(product((1, -1, 1.7, -1.7), np.arange(-8, 8.5, 0.5))))
+    for point, place, name in zip(named[["x", "y"]].to_numpy(), places, feature_names(named), strict=True):
         text = shortened(name, 28)
-        half = letter * [0.34 * len(text) + 0.2, 0.6]
-        for side, lines in steps:
-            centre = place + np.array([side * (half[0] + 0.7 * letter[0]), 0.7 * lines * letter[1]])
-            centre = np.clip(centre, half, 1 - half)
-            if not any((abs(centre - other) < half + reach).all() for other, reach in taken):
-                break
+        half = letter * [0.38 * len(text) + 0.2, 0.65]
+        centres = np.clip(place + steps * [half[0] + 0.7 * letter[0], letter[1]], half, 1 - half)
+        covered = (abs(centres[:, None] - occupied) < half).all(axis=2).sum(axis=1)
+        collisions = sum((abs(centres - other) < half + reach).all(axis=1) for other, reach in taken)
+        distance = np.hypot(*((centres - place) / letter).T)
+        centre = centres[np.argmin(100 * collisions + 2 * np.sqrt(covered) + distance)]
         taken.append((centre, half))
         line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "shrinkA": 0, "shrinkB": 1.5}
         label = ax.annotate(text, point, centre, textcoords="axes fraction", arrowprops=line, fontsize=size)
@@ -85,8 +87,8 @@ def _scatter(ax: Axes, table: pd.DataFrame, alpha: float, labels: Labels, names:
         ax.plot([], [], "o", color=GREY, markerfacecolor="none", markersize=3, label="off scale")
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, handlelength=1, frameon=False)
     ax.margins(0.06)
-    named = _chosen(table, significant, labels)
-    _label_points(ax, named, feature_names(named))
+    if not (named := _chosen(table, significant, labels)).empty:
+        _label_points(ax, named, table)
 
 
 def _with_fold_changes(table: pd.DataFrame, *columns: str) -> pd.DataFrame:

@@ -1,21 +1,26 @@
 """Colours, sizes and Matplotlib settings of every figure, and how a figure is saved."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, cast
 
 import matplotlib as mpl
 import matplotlib.style
+import numpy as np
 from cycler import cycler
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
-from circdem.plots.text import keep_literal, replace_undrawable, write_log_ticks_plainly
+from circdem.core.errors import InputError
+from circdem.plots.text import avoid_ligatures, keep_literal, replace_undrawable, write_log_ticks_plainly
 
 Drawing = Figure | Axes | Sequence[Axes]
+Panels = Axes | Sequence[Axes] | np.ndarray | None
 
 # Okabe and Ito's palette, whose colours stay apart under the common kinds of colour blindness.
 BLUE, VERMILION, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
@@ -24,6 +29,7 @@ PALETTE = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK, YELLOW)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 GREY, MID_GREY, LIGHT_GREY = "#666666", "#BBBBBB", "#F0F0F0"
 COLOUR_MAP = "cividis"
+_SIMULATORS = ("thinning", "negbin", "spsimseq", "simseq")
 
 # A journal's single column and its full width.
 COLUMN_INCHES, WIDTH_INCHES = 85 / 25.4, 175 / 25.4
@@ -63,6 +69,13 @@ def look(number: int) -> dict[str, Any]:
     return {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
 
 
+def simulator_looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Return the `look` of each simulator, which is the same in every figure."""
+    present = list(dict.fromkeys(names))
+    known = list(dict.fromkeys([*_SIMULATORS, *present]))
+    return {name: look(known.index(name)) for name in present}
+
+
 @contextmanager
 def figure_style() -> Iterator[None]:
     """Apply circdem's settings on top of Matplotlib's defaults, and restore the user's afterwards."""
@@ -76,16 +89,45 @@ def new_figure(width: float = COLUMN_INCHES, height: float = 3.0) -> Figure:
 
 
 @contextmanager
-def drawing_on(ax: Axes | None, width: float = COLUMN_INCHES, height: float = 3.0) -> Iterator[Axes]:
-    """Yield the user's axes in the user's style, or else new axes in circdem's.
+def drawing_on_panels(
+    ax: Panels, height: float, columns: int, rows: int = 1, width: float = WIDTH_INCHES, **grid: Any
+) -> Iterator[list[Axes]]:
+    """Yield the user's axes in the user's style, or else a new grid of axes in circdem's, row by row.
 
     Text written inside the block is never read as a formula.
     """
     with figure_style() if ax is None else nullcontext():
-        earlier = {text: text.get_text() for text in ax.findobj(Text)} if ax else {}
-        ax = ax or new_figure(width, height).subplots()
-        yield ax
-        keep_literal(text for text in ax.findobj(Text) if text.get_text() != earlier.get(text))
+        if ax is None:
+            panels = list(new_figure(width, height).subplots(rows, columns, squeeze=False, **grid).flat)
+        else:
+            panels = list(np.ravel(np.asarray(ax, dtype=object)))
+        if len(panels) != rows * columns:
+            raise InputError(f"This plot needs {rows * columns} axes, and was given {len(panels)}.")
+        figure = figure_of(panels)
+        earlier = {} if ax is None else {text: text.get_text() for text in figure.findobj(Text)}
+        yield panels
+        keep_literal(text for text in figure.findobj(Text) if text.get_text() != earlier.get(text))
+        write_log_ticks_plainly(panels)
+
+
+@contextmanager
+def drawing_on(ax: Axes | None, width: float = COLUMN_INCHES, height: float = 3.0) -> Iterator[Axes]:
+    """Yield one panel of `drawing_on_panels`."""
+    with drawing_on_panels(ax, height, 1, width=width) as (panel,):
+        yield panel
+
+
+def add_legend(panels: Sequence[Axes], handles: Sequence[Artist], columns: int = 6) -> None:
+    """Put a legend above the figure if the panels fill it, and otherwise in the last of them."""
+    figure, labels = figure_of(panels), [str(handle.get_label()) for handle in handles]
+    # Matplotlib would leave out a label that starts with an underscore.
+    blanks = [" "] * len(labels)
+    if isinstance(figure.get_layout_engine(), ConstrainedLayoutEngine) and set(figure.axes) <= set(panels):
+        legend = figure.legend(handles, blanks, loc="outside upper center", ncols=columns, frameon=False)
+    else:
+        legend = panels[-1].legend(handles, blanks)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set_text(label)
 
 
 def figure_of(drawing: Drawing) -> Figure:
@@ -105,15 +147,19 @@ def save(drawing: Drawing, *paths: str | Path, stand_ins: dict[str, str] | None 
     """
     figure = figure_of(drawing)
     with figure_style():
-        write_log_ticks_plainly(figure)
+        write_log_ticks_plainly(figure.axes)
         replaced = replace_undrawable(figure, {} if stand_ins is None else stand_ins)
-        layout = figure.get_layout_engine()
-        for path in paths:
-            if Path(path).suffix.lower() == ".pdf":
-                figure.savefig(path, dpi=PDF_DPI, metadata={"CreationDate": None})
-            else:
-                figure.savefig(path, dpi=PNG_DPI)
-            # Solving the layout costs as much as drawing, so it is done for the first file only.
-            figure.set_layout_engine(None)
-        figure.set_layout_engine(layout)
+        avoid_ligatures(figure)
+        # Left to savefig, the layout would be solved for each file, with a whole extra drawing each time.
+        if layout := figure.get_layout_engine():
+            layout.execute(figure)
+        figure.set_layout_engine(None)
+        try:
+            for path in paths:
+                if Path(path).suffix.lower() == ".pdf":
+                    figure.savefig(path, dpi=PDF_DPI, metadata={"CreationDate": None})
+                else:
+                    figure.savefig(path, dpi=PNG_DPI)
+        finally:
+            figure.set_layout_engine(layout)
     return replaced

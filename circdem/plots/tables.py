@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from circdem.core.errors import InputError
+from circdem.plots.text import shortened
 
 
 def require(table: pd.DataFrame, columns: Iterable[str]) -> None:
@@ -25,6 +26,14 @@ def feature_names(table: pd.DataFrame) -> pd.Series:
         if column in table:
             names = names.mask(table[column].notna() & (table[column] != ""), table[column].astype(str))
     return names
+
+
+def feature_labels(table: pd.DataFrame) -> list[str]:
+    """Return each row's id after its gene or name, short enough for a figure."""
+    return [
+        shortened(feature, 30) if name == str(feature) else f"{shortened(name, 12)} {shortened(feature, 28)}"
+        for feature, name in feature_names(table).items()
+    ]
 
 
 def in_group_order(samples: pd.DataFrame, counts: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.ticker import LogFormatter, LogFormatterMathtext
@@ -14,6 +15,13 @@ def shortened(label: object, longest: int = 42) -> str:
     """Return the label on one line, with its middle left out if it has more than `longest` characters."""
     text, half = " ".join(str(label).split()), longest // 2
     return text if len(text) <= longest else f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
+
+
+def size_in_words(label: object) -> str:
+    """Return a value of ``samples_per_group`` as ``5 samples per group``, ``6v9 samples`` or the like."""
+    if label == "as_given":
+        return "samples as given"
+    return f"{label} samples{' per group' if str(label).isdigit() else ''}"
 
 
 def _has_glyph(font_file: str, character: str) -> bool:
@@ -88,6 +96,13 @@ def replace_undrawable(figure: Figure, stand_ins: dict[str, str]) -> dict[str, s
     return replaced
 
 
+def avoid_ligatures(figure: Figure) -> None:
+    """Keep ``fi`` as two letters, which Matplotlib joins since 3.11. A PDF would embed the font twice."""
+    for text in figure.findobj(Text):
+        if hasattr(text, "set_fontfeatures"):
+            text.set_fontfeatures(["-liga"])
+
+
 class _PlainLogFormatter(LogFormatter):
     def __call__(self, x: float, pos: int | None = None) -> str:
         if x == 0:
@@ -95,9 +110,9 @@ class _PlainLogFormatter(LogFormatter):
         return f"{x:,g}" if super().__call__(x, pos) else ""
 
 
-def write_log_ticks_plainly(figure: Figure) -> None:
+def write_log_ticks_plainly(panels: Iterable[Axes]) -> None:
     """Label logarithmic axes with plain numbers. Their default formulas would show as source code."""
-    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+    for axis in (axis for axes in panels for axis in (axes.xaxis, axes.yaxis)):
         if isinstance(axis.get_major_formatter(), LogFormatterMathtext):
             axis.set_major_formatter(_PlainLogFormatter())
         if isinstance(axis.get_minor_formatter(), LogFormatterMathtext):

@@ -12,11 +12,12 @@ from circdem.evaluation import MAIN_ALPHA
 from circdem.methods.catalogue import Method
 from circdem.plots.counts import HEATMAP_ROWS, heatmap, sample_counts
 from circdem.plots.results import circle_against_host, ma, overlap, volcano
-from circdem.plots.tables import indexed
+from circdem.plots.tables import feature_labels, indexed
 from circdem.report.blocks import Block, Explorer, Figure, Paragraph, Result, Section, Table, notes_section
 from circdem.report.explorer import in_reading_order
+from circdem.report.terms import SIMULATORS, simulators_in_words
 
-# A figure costs about a third of a second, so only so many result tables get figures.
+# A figure costs about half a second, so only so many result tables get figures.
 MOST_DRAWN = 4
 FEWEST_LISTED, MOST_LISTED = 10, 100
 POINTS = f"A point is a circRNA, coloured if its adjusted p-value is at most {MAIN_ALPHA}."
@@ -94,6 +95,12 @@ def _point_figures(test: TestResults, method: Method, counts: pd.DataFrame) -> l
     ]
 
 
+def _top_counts(hit: pd.DataFrame, counts: pd.DataFrame, samples: pd.DataFrame) -> Axes:
+    ax = sample_counts(counts, samples, hit.index[0])
+    ax.set_title(feature_labels(hit)[0])
+    return ax
+
+
 def _count_figures(
     test: TestResults, method: Method, counts: pd.DataFrame, samples: pd.DataFrame, with_top_hit: bool
 ) -> list[Block]:
@@ -118,7 +125,7 @@ def _count_figures(
                 _file_name(test, f"{method.id}-top-counts"),
                 f"The most significant circRNA: {method.label}",
                 f"A point is a sample, and a bar the group's mean.{pairs}",
-                partial(sample_counts, counts, samples, hits["feature_id"].iloc[0]),
+                partial(_top_counts, indexed(hits, "feature_id").head(1), counts, samples),
             )
         )
     return figures
@@ -130,7 +137,7 @@ def _top_table(test: TestResults, method: Method) -> Table:
     top = table.sort_values(["padj", "pvalue"]).head(min(max(significant, FEWEST_LISTED), MOST_LISTED))
     caption = (
         f"The {len(top):,} most significant of {len(table):,} circRNAs, of which {significant:,} have an "
-        f"adjusted p-value (padj) of at most {MAIN_ALPHA}. Every row is under 'All results'."
+        f"adjusted p-value (padj) of at most {MAIN_ALPHA}. The table to search has them all."
     )
     rows = top[in_reading_order(top)]
     return Table(_file_name(test, f"{method.id}-top"), f"Top results: {method.label}", caption, rows, True)
@@ -243,8 +250,10 @@ def analysis_sections(
     `setup` states the formula, filter, normalisation and depths.
     """
     leading = [Paragraph("", text) if place == 0 else Paragraph(text) for place, text in enumerate(answer)]
+    named = [name for name in SIMULATORS if name in " ".join([*answer, *setup, methods_paragraph])]
     described = [
         Paragraph("", "The analysis.", setup),
+        Paragraph(simulators_in_words(named), small=True),
         Paragraph(
             "", "The methods." if len(methods) > 1 else "The method.", list(map(_method_in_words, methods))
         ),

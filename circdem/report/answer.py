@@ -1,16 +1,15 @@
 """The opening of the benchmark report: which methods hold their FDR, and which of those finds most."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 
-import matplotlib.figure
 import pandas as pd
 
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.verdicts import HOLDING, MIN_REPLICATES, TOLERATED_FDR, Verdict, not_clearly_behind
-from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
-from circdem.report.rows import MethodRows, error_axis, legend_key, share_axis
+from circdem.plots.scores import fdr_and_recall
+from circdem.report.blocks import Block, Paragraph, Section, Table
 from circdem.report.scores import Scores, View, key_to_marks
+from circdem.report.terms import simulators_in_words
 
 LOW_RECALL = 0.1
 
@@ -20,7 +19,7 @@ INTRODUCTION = (
     f"should be {MAIN_ALPHA} at most. Its recall is the share of the true changes that it found."
 )
 VERDICTS = (
-    f"Holds: at least {MIN_REPLICATES} replicates put the FDR under {TOLERATED_FDR:g} and do not put it over "
+    f"Holds: at least {MIN_REPLICATES} simulations put the FDR under {TOLERATED_FDR:g} and not over "
     f"{MAIN_ALPHA}. Appears to hold: the estimate is {MAIN_ALPHA} or less, but a higher FDR is not ruled "
     "out. Doubtful: the estimate is higher, but chance could explain that. Exceeds: the whole interval lies "
     f"above {MAIN_ALPHA}. Finds too little: less than one true call per matrix. Fails to run: most runs "
@@ -98,7 +97,7 @@ def _leader(scores: Scores, view: View, simulator: str, holding: pd.DataFrame) -
 
 def _under_simulator(scores: Scores, view: View, simulator: str, cell: pd.DataFrame) -> str:
     holding = cell[cell["verdict"].isin(HOLDING)]
-    sentences = [f"Under {simulator} ({counted(_replicates(scores, view, simulator), 'replicate')}):"]
+    sentences = [f"Under {simulator} ({counted(_replicates(scores, view, simulator), 'simulation')}):"]
     if holding.empty:
         sentences.append("no method was seen to hold the FDR and find enough to be of use.")
     else:
@@ -152,9 +151,9 @@ def _headline(scores: Scores, view: View, cells: pd.DataFrame) -> list[str]:
         sentences.append(f"In doubt: {listed([scores.labels[method] for method in doubtful], most=3)}.")
     fewest = min(_replicates(scores, view, name) for name in view.simulators)
     if fewest < MIN_REPLICATES:
-        sentences.append(f"With only {counted(fewest, 'replicate')} this is a first impression: run more.")
+        sentences.append(f"With only {counted(fewest, 'simulation')} this is a first impression: run more.")
     elif doubtful or any(overall[method] != Verdict.HOLDS for method in holding):
-        sentences.append("More replicates could change this answer.")
+        sentences.append("More simulations could change this answer.")
     return sentences
 
 
@@ -172,58 +171,64 @@ def answer(scores: Scores, view: View) -> Paragraph:
     return Paragraph(" ".join(_headline(scores, view, cells)), lead, points)
 
 
-def _draw_overview(scores: Scores, view: View) -> matplotlib.figure.Figure:
-    order, verdicts = scores.order(view), view.of(scores.verdicts)
-    rows = MethodRows(scores, order, ["False discovery rate", "Recall"], view.simulators)
-    holds = verdicts["verdict"].isin(HOLDING)
-    for axes, metric in zip(rows.panels, ("fdr", "tpr"), strict=True):
-        rows.spans(axes, verdicts, f"{metric}_low", f"{metric}_high")
-        rows.dots(axes, verdicts[holds], metric)
-        rows.dots(axes, verdicts[~holds], metric, hollow=True)
-    error_axis(rows.panels[0], MAIN_ALPHA)
-    share_axis(rows.panels[1], verdicts[["tpr", "tpr_high"]].max().max())
+def _choice(scores: Scores, view: View) -> str:
+    """Name the method with the highest mean recall among those that hold the FDR under every simulator."""
     overall = scores.overall_verdicts(view)
-    rows.label_right([overall[method] if method in scores.contenders else "" for method in order])
-    keys = [legend_key("holds or appears to"), legend_key("any other verdict", hollow=True)]
-    return rows.finish(view.title, keys)
+    holding = [m for m in scores.order(view) if m in scores.contenders and overall.get(m) in HOLDING]
+    if not holding:
+        return "No method can be recommended."
+    best = scores.labels[holding[0]]
+    firm = [scores.labels[method] for method in holding if overall[method] == Verdict.HOLDS]
+    if not firm:
+        return f"{best} is the best choice so far, but only appears to hold its FDR."
+    if firm[0] != best:
+        return f"Use {firm[0]}. {best} finds more, but only appears to hold its FDR."
+    return f"Use {best}."
 
 
-def answer_section(scores: Scores, notes: Sequence[str]) -> Section:
-    blocks: list[Block] = [Paragraph(INTRODUCTION), *(answer(scores, view) for view in scores.views)]
+def recommendation(scores: Scores) -> Paragraph:
+    """Say which method to use: once if all sources and group sizes agree, and otherwise for each."""
+    choices = {view.title: _choice(scores, view) for view in scores.views}
+    if len(distinct := set(choices.values())) == 1:
+        scope = "The answer is the same for every source and group size." if len(choices) > 1 else ""
+        return Paragraph(scope, distinct.pop())
+    points = [f"{title}: {choice}" for title, choice in choices.items()]
+    return Paragraph("", "Which method to use depends on the data.", points)
+
+
+def answer_section(scores: Scores) -> Section:
     marks = key_to_marks(scores.labels.values())
-    blocks.append(Paragraph(f"{VERDICTS} {marks}{'.' if marks else ''}", "How sure this is.", small=True))
-    if notes:
-        blocks.append(Paragraph("", "Keep in mind.", notes))
+    blocks = [
+        recommendation(scores),
+        Paragraph(f"{INTRODUCTION} {simulators_in_words(scores.simulators)}", small=True),
+        *(answer(scores, view) for view in scores.views),
+        Paragraph(f"{VERDICTS} {marks}{'.' if marks else ''}", "How sure this is.", small=True),
+    ]
     return Section("The answer", blocks)
 
 
 def overview_section(scores: Scores) -> Section:
     caption = (
         "Look for a method whose FDR is left of the dashed line under every simulator, and whose recall is "
-        "far to the right. Dots are means over replicates and lines are 90% intervals; the FDR axis is a "
+        "far to the right. Dots are means over simulations and lines are 90% intervals; the FDR axis is a "
         "square root. On the right is each method's worst verdict. Baselines are for comparison only."
     )
-    blocks: list[Block] = [
-        Figure(
-            view.name("overview"),
-            f"FDR and recall: {view.title}",
-            caption,
-            partial(_draw_overview, scores, view),
-        )
-        for view in scores.views
-        if view.of(scores.verdicts)["fdr"].notna().any()
-    ]
     verdicts = scores.verdicts.assign(
         verdict=scores.verdicts["verdict"].where(
             scores.verdicts["method"].isin(scores.contenders), "baseline"
         )
     )
     columns = ["runs", "failed", "fpr", "fdr", "fdr_se", "tpr", "tpr_se", "f1", "auprc", "cpu_seconds"]
+    blocks: list[Block] = [
+        scores.figure("overview", "FDR and recall", caption, fdr_and_recall, verdicts, view)
+        for view in scores.views
+        if view.of(verdicts)["fdr"].notna().any()
+    ]
     blocks += [
         Table(
             "scores",
             f"Scores at {MAIN_ALPHA}",
-            "Means over replicates; se is the standard error, tpr is recall, and fpr the share of p-values "
+            "Means over simulations; se is the standard error, tpr is recall, and fpr the share of p-values "
             f"at or under {MAIN_ALPHA} when nothing changed. Failed runs are counted, and left out of the "
             "means. Click a heading to sort.",
             scores.summary[["source", "simulator", "samples_per_group", "method", *columns]],

@@ -55,13 +55,10 @@ def _save_table(table: Table, folder: Path) -> dict[str, Any]:
     shown = table.rows.head(MAX_ROWS_SHOWN)
     numeric = [dtype.kind in "iuf" for dtype in shown.dtypes]
     cells = [[_cell(value) for value in row] for row in shown.itertuples(index=False, name=None)]
-    # Text can wrap, so a column needs its longest number but only part of its longest text.
-    widths = [min(max(len(text) for text, _ in column), 24) for column in zip(*cells, strict=True)]
     return {
         "kind": "table",
         "columns": list(zip(shown.columns, numeric, strict=True)),
         "cells": cells,
-        "characters": sum(max(width, 7) + 1 for width in widths) or 1,
         "total": len(table.rows),
         "csv": packed(path.read_bytes()),
     }

@@ -2,48 +2,29 @@
 
 import json
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
-import matplotlib.figure
 import pandas as pd
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from circdem.core.outcome import Status
 from circdem.evaluation.summary import CELL, FAILURES
-from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
-from circdem.report.false_calls import BOXES
-from circdem.report.rows import MethodRows
-from circdem.report.scores import Scores, View
-
-SHORTEST_SECONDS = 0.001
-
-
-def _draw_cost(scores: Scores, view: View, runs: pd.DataFrame) -> matplotlib.figure.Figure:
-    runs = runs.assign(cpu_seconds=runs["cpu_seconds"].clip(lower=SHORTEST_SECONDS))
-    titles = ["CPU seconds per matrix", "Peak memory (MB)"]
-    rows = MethodRows(scores, scores.order_by(runs, "cpu_seconds"), titles, view.simulators)
-    time, memory = rows.panels
-    rows.boxes(time, runs, "cpu_seconds")
-    time.set(xscale="log", xlim=(runs["cpu_seconds"].min() / 4, runs["cpu_seconds"].max() * 4))
-    wide = runs["cpu_seconds"].max() > 100 * runs["cpu_seconds"].min()
-    time.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 3)))
-    time.xaxis.set_major_formatter(FormatStrFormatter("%g"))
-    time.xaxis.set_minor_locator(NullLocator())
-    rows.dots(memory, view.of(scores.summary), "peak_memory_mb")
-    memory.set_xlim(0, 1.05 * max(runs["peak_memory_mb"].max(), 1))
-    return rows.finish(view.title)
+from circdem.plots.scores import cost
+from circdem.report.blocks import Block, Paragraph, Section, Table
+from circdem.report.scores import BOXES, Scores
 
 
 def cost_section(scores: Scores) -> Section:
     runs = scores.runs[scores.runs["status"] == Status.OK]
     figures = [
-        Figure(
-            view.name("cost"),
-            f"Time and memory: {view.title}",
+        scores.figure(
+            "cost",
+            "Time and memory",
             "Successful runs only; further left is cheaper, and the time axis is logarithmic. A method that "
             f"needs weights is charged for computing them. {BOXES}",
-            partial(_draw_cost, scores, view, view.of(runs)),
+            cost,
+            runs,
+            view,
+            scores.order_by(view.of(scores.summary), "cpu_seconds"),
         )
         for view in scores.detailed_views
         if not view.of(runs).empty

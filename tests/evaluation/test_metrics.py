@@ -136,5 +136,5 @@ def test_degenerate_matrices_give_the_usual_columns(kind, is_de, outcomes):
     assert list(usual["runs"].columns[:10]) == ["method", "alpha", "status", "cpu_seconds", *METRICS]
     assert len(tables["runs"]) == len(outcomes) * len(ALPHAS)
     for name, table in usual.items():
-        assert not table.empty
+        assert table.empty == (name == "recall_by_change")
         pd.testing.assert_series_equal(tables[name].dtypes, table.dtypes)

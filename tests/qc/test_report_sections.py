@@ -1,13 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 
 from circdem.core.study import Simulation, detected
+from circdem.plots.style import figure_of
 from circdem.qc.fidelity import measure_fidelity
 from circdem.qc.source import describe_source
 from circdem.report.blocks import Figure, Paragraph, Table
 from circdem.report.fidelity import fidelity_section
-from circdem.report.page import write_page
 from circdem.report.source_description import sources_section
 
 AWKWARD_NAME = r"_costs $\five$ <b>"
@@ -48,10 +49,16 @@ def measured(source, simulator, rows, origins=None, replicate=0):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_tiny_source_and_an_empty_simulation_can_be_drawn(tiny, described, tmp_path):
+def test_a_tiny_source_and_an_empty_simulation_can_be_drawn(tiny, described):
     fidelity = stacked([measured(tiny, "thinning", 12), measured(tiny, "negbin", 0)])
-    write_page(tmp_path, "Tiny", [sources_section(described, True), fidelity_section(fidelity)])
-    assert len(list((tmp_path / "figures").glob("*.png"))) == 6
+    figures = blocks_of(sources_section(described, True), Figure) + blocks_of(
+        fidelity_section(fidelity), Figure
+    )
+    drawn = [figure_of(figure.draw()) for figure in figures]
+    assert len(drawn) == 6
+    for figure in drawn:
+        named = [text for text in figure.findobj(Text) if "costs" in text.get_text()]
+        assert named and not any(text.get_parse_math() for text in named)
 
 
 @pytest.mark.parametrize(("published", "scorings"), [(False, {"sound"}), (True, {"sound", "published"})])

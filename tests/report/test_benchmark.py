@@ -2,10 +2,10 @@ import pandas as pd
 import pytest
 
 from circdem.methods.catalogue import Method
-from circdem.plots.style import figure_style
-from circdem.report.answer import answer
+from circdem.report.answer import answer, recommendation
 from circdem.report.benchmark import BenchmarkResults, benchmark_sections, write_benchmark_report
 from circdem.report.blocks import Figure, Paragraph, Section, Table
+from circdem.report.power import change_section
 from circdem.report.scores import Scores
 from tests.support.browser import open_in_chromium
 from tests.support.outcomes import FAILED, NOT_APPLICABLE, score_grid, with_calls
@@ -63,7 +63,7 @@ def test_one_replicate_does_not_read_as_certain():
     text = answer_to([FIELD]).text
     assert "appear to hold" in text
     assert "The lead could be chance" in text
-    assert "With only 1 replicate this is a first impression" in text
+    assert "With only 1 simulation this is a first impression" in text
 
 
 def test_calling_nothing_does_not_win():
@@ -99,44 +99,90 @@ def test_baselines_are_not_ranked_and_a_method_without_pvalues_has_no_fpr():
     assert results.tables["runs"].query("method == 'bayes'")["fpr"].notna().any()
 
 
-def test_sources_get_distinct_safe_file_names_and_sizes_their_natural_order():
-    grids = [score_grid([FIELD], sizes=("10", "6v9", "3"), source=name) for name in ("A/b", "a b")]
-    tables = {name: pd.concat([grid[name] for grid in grids]) for name in grids[0]}
-    scores = Scores(tables, methods_of(tables), published=False)
-    assert [view.name("x") for view in scores.views[:3]] == ["x_1-a-b_3", "x_1-a-b_6v9", "x_1-a-b_10"]
-    assert [view.name("x") for view in scores.detailed_views] == ["x_1-a-b_6v9", "x_2-a-b_6v9"]
+def stacked(grids):
+    return {name: pd.concat([grid[name] for grid in grids]) for name in grids[0]}
 
 
+def test_the_report_leads_with_the_method_to_use_and_ends_with_the_notes():
+    sections = benchmark_sections(results_of(score_grid([FIELD] * 6), published=False))
+    assert sections[0].blocks[0].lead == "Use Good."
+    assert "thinning takes the real samples" in sections[0].blocks[1].text
+    assert sections[-1].blocks[0].points == ["simseq was skipped."]
+
+
+def test_each_source_gets_its_own_choice_where_they_differ():
+    pair = {name: FIELD[name] for name in ("good", "loose")}
+    tables = stacked([score_grid([pair]), score_grid([pair | {"good": FAILED}], source="skin")])
+    assert recommendation(Scores(tables, methods_of(tables), published=False)).points == [
+        "lung, 5 samples per group: Good is the best choice so far, but only appears to hold its FDR.",
+        "skin, 5 samples per group: No method can be recommended.",
+    ]
+
+
+def test_sources_get_distinct_safe_file_names_and_sizes_the_order_given():
+    sizes = {"10": 10, "as_given": 7.5, "3": 3}
+    tables = stacked(
+        [score_grid([{"good": FIELD["good"]}], sizes=sizes, source=name) for name in ("A/b", "a b")]
+    )
+    scores = Scores(tables, methods_of(tables), False, sizes)
+    assert [view.name("x") for view in scores.views[:3]] == ["x_1-a-b_3", "x_1-a-b_as_given", "x_1-a-b_10"]
+    assert [view.title for view in scores.detailed_views] == [
+        "A/b, samples as given",
+        "a b, samples as given",
+    ]
+    assert [view.size for view in Scores(tables, methods_of(tables), False).views[:3]] == list(sizes)
+
+
+def test_a_ratio_benchmark_shows_recall_by_kind_and_the_calls_of_the_trap():
+    change = ["circle"] * 10 + ["linear"] * 10 + ["both"] * 10 + ["none"] * 30
+    tables = score_grid([{"a": with_calls(15, 2)}, {"a": with_calls(13, 4)}], change=change)
+    figure, table = change_section(Scores(tables, methods_of(tables), False)).blocks
+    assert table.rows.set_index("change")["share_called"].to_dict() == {
+        "circle": 1,
+        "linear": 0.4,
+        "both": 0.3,
+    }
+    assert [list(axes.lines[0].get_xdata()) for axes in figure.draw()] == [[1], [0.4], [0.3]]
+
+
+def test_other_benchmarks_have_no_kinds_of_change():
+    tables = score_grid([{"a": with_calls(15, 2)}])
+    assert not change_section(Scores(tables, methods_of(tables), False)).blocks
+
+
+THIN_RESULTS = [
+    ({"good": FIELD["good"]}, "Good appears to hold"),
+    ({"random": FIELD["quiet"]}, "Only baselines"),
+    ({"a": FIELD["quiet"], "b": FIELD["quiet"]}, "No method was seen to hold"),
+    ({"a": FAILED, "b": FAILED}, "No method gave a result"),
+    ({"a": NOT_APPLICABLE, "b": NOT_APPLICABLE}, "No method gave a result"),
+]
+
+
+@pytest.mark.parametrize(("outcomes", "opening"), THIN_RESULTS)
+def test_thin_results_still_get_an_answer(outcomes, opening):
+    assert opening in answer_to([outcomes]).text
+
+
+@pytest.mark.containers
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    ("outcomes", "opening"),
-    [
-        ({"good": FIELD["good"]}, "Good appears to hold"),
-        ({"random": FIELD["quiet"]}, "Only baselines"),
-        ({"a": FIELD["quiet"], "b": FIELD["quiet"]}, "No method was seen to hold"),
-        ({"a": FAILED, "b": FAILED}, "No method gave a result"),
-        ({"a": NOT_APPLICABLE, "b": NOT_APPLICABLE}, "No method gave a result"),
-    ],
-)
-def test_thin_results_still_make_a_report(outcomes, opening):
-    sections = benchmark_sections(results_of(score_grid([outcomes])))
-    assert opening in sections[0].blocks[1].text
-    with figure_style():
-        figures = [block for section in sections for block in section.blocks if isinstance(block, Figure)]
-        assert all(figure.draw().axes for figure in figures)
+@pytest.mark.parametrize("outcomes", [outcomes for outcomes, _ in THIN_RESULTS])
+def test_thin_results_can_be_drawn(outcomes):
+    assert all(figure.draw() for figure in blocks_of(results_of(score_grid([outcomes])), Figure))
 
 
+@pytest.mark.containers
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", ["signal", "no_signal"])
 def test_one_kind_of_matrix_is_enough(kind):
     tables = score_grid([FIELD], simulators=("thinning", "negbin"))
     results = results_of({name: table[table["kind"] == kind] for name, table in tables.items()})
-    with figure_style():
-        drawn = {figure.name for figure in blocks_of(results, Figure) if figure.draw().axes}
+    drawn = {figure.name for figure in blocks_of(results, Figure) if figure.draw()}
     assert ("overview_lung_5" in drawn) == (kind == "signal")
     assert ("type_1_error_lung_5" in drawn) == (kind == "no_signal")
 
 
+@pytest.mark.containers
 @pytest.mark.filterwarnings("error")
 def test_the_report_in_chromium(tmp_path):
     write_benchmark_report(tmp_path, results_of(score_grid([FIELD] * 2, sizes=("3", "5"), source="<i>$x$")))

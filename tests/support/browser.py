@@ -4,6 +4,7 @@ import os
 import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import Page, sync_playwright
@@ -16,6 +17,12 @@ class Visit:
     page: Page
     errors: list[str] = field(default_factory=list)
     requests: list[str] = field(default_factory=list)
+
+    def download(self, link):
+        """Click a link, and return the name and the bytes of the file that it gives."""
+        with self.page.expect_download() as started:
+            link.click()
+        return started.value.suggested_filename, Path(started.value.path()).read_bytes()
 
 
 @contextmanager
@@ -34,7 +41,7 @@ def open_in_chromium(path):
         visit = Visit(browser.new_page(viewport={"width": 1200, "height": 900}, offline=True))
 
         def record_request(request):
-            if request.url != address and not request.url.startswith("data:"):
+            if request.url != address and not request.url.startswith(("data:", "blob:")):
                 visit.requests.append(request.url)
 
         def record_message(message):

@@ -18,7 +18,7 @@ def feature_ids(count):
     return pd.Index([f"f{number}" for number in range(count)], name="feature_id")
 
 
-def simulation(is_de, counts=None, log2fc=None):
+def simulation(is_de, counts=None, log2fc=None, change=None):
     is_de = np.asarray(is_de, dtype=bool)
     features = feature_ids(len(is_de))
     if counts is None:
@@ -28,7 +28,7 @@ def simulation(is_de, counts=None, log2fc=None):
     truth = pd.DataFrame(
         {"is_de": is_de, "log2fc": 2.0 * is_de if log2fc is None else log2fc}, index=features
     )
-    return Simulation(counts, samples, truth)
+    return Simulation(counts, samples, truth if change is None else truth.assign(change=change))
 
 
 def outcome(p, q=None, cpu_seconds=1.0):
@@ -43,14 +43,16 @@ def with_calls(true, false, changed=20, features=60):
     return outcome(q)
 
 
-def score_grid(replicates, simulators=("thinning",), sizes=("5",), source="lung"):
+def score_grid(replicates, simulators=("thinning",), sizes=("5",), source="lung", change=None):
     """Concatenated score tables. `replicates` is a list of outcomes by method, or one such per simulator.
 
     Each is scored as a signal matrix whose first 20 of 60 features changed, and as a no-signal matrix.
     """
     tables = defaultdict(list)
     for simulator, size, kind in product(simulators, sizes, ("signal", "no_signal")):
-        matrix = simulation(np.arange(60) < (20 if kind == "signal" else 0))
+        matrix = simulation(
+            np.arange(60) < (20 if kind == "signal" else 0), change=change if kind == "signal" else None
+        )
         of_simulator = replicates[simulator] if isinstance(replicates, dict) else replicates
         for number, outcomes in enumerate(of_simulator):
             place = {"source": source, "simulator": simulator, "samples_per_group": size, "kind": kind}

@@ -51,11 +51,14 @@ function filter() {
     (padj === "" || (row.padj ?? NaN) <= Number(padj)) &&
     (size === "" || Math.abs(row.log2fc ?? NaN) >= Number(size)) &&
     (!direction || Math.sign(row.log2fc) === direction));
-  $("#matches").textContent = `${formatted(table.getDataCount("active"))} of ${formatted(table.getDataCount())} circRNAs match.`;
+  const rows = table.getRows("active");
+  $("#matches").textContent = `${formatted(rows.length)} of ${formatted(table.getDataCount())} circRNAs match.`;
+  $("#chosen").hidden = true;
+  choose(rows.find((row) => row.getIndex() === chosenId) ?? rows[0]);
 }
 
 function showCounts({ feature_id, gene }) {
-  const start = features.indexOf((chosenId = feature_id)) * study.samples.length;
+  const start = features.indexOf(feature_id) * study.samples.length;
   const points = study.samples.map((sample, place) => ({ ...sample, y: counts[start + place] }));
   const described = (point) => `${point.name} (${study.groups[point.group].name}): ${formatted(point.y)}`;
   $("#chosen").hidden = start < 0;
@@ -102,7 +105,6 @@ async function load() {
   table.setColumns(columns.map(columnOf));
   await table.setData(rows);
   filter();
-  choose(table.getRow(chosenId) || table.getRows("active")[0]);
 }
 
 function choose(row) {
@@ -123,7 +125,10 @@ const table = new Tabulator($("#results"), {
   placeholder: "No circRNA matches. One that the filter removed before testing is not listed.",
   selectableRows: "highlight",
 });
-table.on("rowClick", (_, row) => choose(row));
+table.on("rowClick", (_, row) => {
+  chosenId = row.getIndex();
+  choose(row);
+});
 table.on("tableBuilt", load);
 $("form").addEventListener("input", (event) => (event.target === controls.result ? load() : filter()));
 $("form").addEventListener("submit", (event) => event.preventDefault());

@@ -40,8 +40,36 @@ addEventListener("click", (event) => {
   }
 });
 
+// The width of A4 paper within its margins, in pixels at the scale that page.css prints tables.
+const PRINT_WIDTH = 1100;
+
+// Copies of a wide table that each fit the paper. Its leading columns of text stand in every copy.
+function partsOf(table) {
+  const headers = [...table.rows[0].cells];
+  const width = (cells) => cells.reduce((sum, cell) => sum + cell.offsetWidth, 0);
+  if (width(headers) <= PRINT_WIDTH) return [];
+  const keys = headers.splice(0, 1);
+  while (!headers[0].matches(".number") && width([...keys, headers[0]]) < PRINT_WIDTH / 2) keys.push(headers.shift());
+  const parts = [];
+  for (const header of headers) {
+    if (!parts.length || width([...parts.at(-1), header]) > PRINT_WIDTH) parts.push([...keys]);
+    parts.at(-1).push(header);
+  }
+  return parts.map((part) => {
+    const copy = Object.assign(table.cloneNode(true), { className: "part" });
+    const kept = part.map((header) => header.cellIndex);
+    for (const row of copy.rows) row.replaceChildren(...kept.map((place) => row.cells[place]));
+    return copy;
+  });
+}
+
 addEventListener("beforeprint", () => {
   const folded = document.querySelectorAll("section > details:not([open])");
   folded.forEach((details) => (details.open = true));
-  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+  document.querySelectorAll(".sortable:last-child").forEach((table) => table.after(...partsOf(table)));
+  const restore = () => {
+    folded.forEach((details) => (details.open = false));
+    document.querySelectorAll(".part").forEach((part) => part.remove());
+  };
+  addEventListener("afterprint", restore, { once: true });
 });
