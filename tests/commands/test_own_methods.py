@@ -1,38 +1,35 @@
-"""Follows docs/development/adding-a-method.md to the letter."""
+"""A user's own methods, added as docs/development/adding-a-method.md says."""
 
-import re
 import shlex
+import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from circdem.methods.catalogue import read_tools
 from circdem.methods.recipes import recipe_of
+from tests.stored.folders import STORED
 from tests.support.commands import FAULTY_TOOL, run, succeed, write_config, write_small_study
 from tests.support.scoring import scores_of
-from tests.support.shared import REPOSITORY
 
 pytestmark = [pytest.mark.containers, pytest.mark.xdist_group("own-methods")]
 
-PAGE = (REPOSITORY / "docs/development/adding-a-method.md").read_text()
 
-
-def test_the_walk_through_works_in_under_30_lines(tmp_path):
-    files = dict(re.findall(r"^`(my-tools/\S+)`\n\n```\w+\n(.*?)```", PAGE, flags=re.M | re.S))
-    (commands,) = re.findall(r"```sh\n(.*?)```", PAGE, flags=re.S)
-    assert len(files) == 4
-    assert sum(text.count("\n") for text in [*files.values(), commands]) < 30
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
+def test_the_adapter_that_release_0_1_0_printed_runs_unchanged(tmp_path):
+    shutil.copytree(STORED / "my-tools", tmp_path / "my-tools")
     write_small_study(tmp_path)
 
-    for command in commands.splitlines():
+    for command in (STORED / "my-tools.sh").read_text().splitlines():
         succeed(*shlex.split(command), cwd=tmp_path)
 
-    result = pd.read_csv(tmp_path / "out" / "tweedie.csv")
+    result = pd.read_csv(tmp_path / "out" / "tweedie.csv", index_col=0)
     assert len(result) == 200
     assert result["pvalue"].between(0, 1).all()
+    counts = pd.read_csv(tmp_path / "counts.csv", index_col=0)
+    scaled = counts / (counts.sum() / counts.sum().mean())
+    case, control = (scaled.filter(like=group).mean(axis=1) + 0.5 for group in ("case", "control"))
+    np.testing.assert_allclose(result["log2fc"], np.log2(case / control)[result.index], atol=1e-9)
 
 
 def test_the_check_fails_a_method_that_breaks_the_contract():

@@ -11,7 +11,8 @@ from tests.support.shared import shared_path
 
 pytestmark = [pytest.mark.containers, pytest.mark.xdist_group("real-data")]
 
-# Mean and standard error over 15 replicates of each kind: SPsimSeq on the IPF study, 5 per group, level 0.05.
+REFERENCE_SIMULATIONS, SIMULATIONS = 15, 10
+# Mean and standard error over simulations of each kind: SPsimSeq on the IPF study, 5 per group, level 0.05.
 EXPECTED = {
     "edger-dt": {"fpr": (0.052, 0.006), "fdr": (0.22, 0.08), "tpr": (0.22, 0.06)},
     "voom-dt": {"fpr": (0.039, 0.006), "fdr": (0.14, 0.06), "tpr": (0.27, 0.06)},
@@ -27,14 +28,23 @@ def summary_at_5_percent(folder, study, **settings):
     return summarise(runs).query("alpha == 0.05")
 
 
+def lower_bound(mean, error):
+    """Three standard errors of the difference below `mean`, on the log scale, where the bound is above 0.
+
+    Our own error is predicted from the reference's, because an estimate of 0 has a standard error of 0.
+    """
+    return mean * math.exp(-3 * error / mean * math.sqrt(1 + REFERENCE_SIMULATIONS / SIMULATIONS))
+
+
 def test_spsimseq_on_ipf_agrees_within_sampling_error(tmp_path):
     summary = summary_at_5_percent(
-        tmp_path, "ipf_lung", simulators="spsimseq", methods=list(EXPECTED), replicates=10
+        tmp_path, "ipf_lung", simulators="spsimseq", methods=list(EXPECTED), replicates=SIMULATIONS
     )
     for row in summary.itertuples():
         for metric, (mean, error) in EXPECTED[row.method].items():
             both_errors = math.hypot(error, getattr(row, f"{metric}_se"))
             assert abs(getattr(row, metric) - mean) < 3 * both_errors, (row.method, metric)
+            assert getattr(row, metric) > lower_bound(mean, error), (row.method, metric)
     assert len(summary) == len(EXPECTED)
 
 
