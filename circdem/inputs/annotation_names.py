@@ -109,7 +109,9 @@ def _columns(table: Table) -> tuple[list[int], list[int], int]:
             "and either the columns chr, start and end or a column of ids like chr1:100-200."
         )
     strand = [at for at in columns if header_key(table.header[at]) == "strand"]
-    others = [at for at in columns if at not in (*position, *strand, *ids) and not table.is_padding(at)]
+    genes = [at for at in columns if "gene" in header_key(table.header[at])]
+    taken = {*position, *strand, *ids, *genes}
+    others = [at for at in columns if at not in taken and not table.is_padding(at)]
     headings = [table.header[at] for at in others]
     name = 0 if len(others) == 1 else find_column(headings, _NAME_HEADINGS)
     if name is None:

@@ -218,12 +218,13 @@ def test_a_short_list_names_its_circles_and_synonyms_are_joined(tmp_path):
         ("chr1\t2000\t3100\n", "has no names"),
         ("name,gene\ncirc_a,X\n", "gives no positions"),
         ("chr,start,end,first,second\nchr1,2000,3100,a,b\n", "which column"),
+        ("chr,start,end,gene\nchr1,2000,3100,MAIN\n", "which column"),
         ("chr,start,end,name\n", "names no circRNA"),
         (BED.replace("2500", "2.5k"), "line 2: '2.5k' is not a position"),
         (BED.replace("2000", "2.0k"), "line 1"),
         ("chr1\t2000\t3100\tcirc_a\t0\t-\n", "opposite strand"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_file_of_names_gets_a_message(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
