@@ -20,6 +20,7 @@ engine: .venv/installed
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	for source in dem_images/base/python dem_images/*/adapter.py; do \
 	  MYPYPATH=dem_images/base/python $(BIN)/mypy $$source || exit 1; done

@@ -15,9 +15,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from circdem.commands.sources import Source
+from circdem.store.matrices import Cell, SimulatedMatrix
+from tasks.session import RunOptions, Session
 
 from circdem.commands.configuration import Execution
-from circdem.commands.sources import Source
 from circdem.core.errors import InputError
 from circdem.core.files import write_csv, write_text
 from circdem.core.study import Kind, Study
@@ -26,9 +28,7 @@ from circdem.execution.estimates import estimate
 from circdem.inputs import read_study
 from circdem.simulators import SIMULATORS, SimulationSettings
 from circdem.store.jobs import JobMaker, Trial
-from circdem.store.matrices import Cell, SimulatedMatrix
 from tasks.benchmark import benchmark_folder
-from tasks.session import RunOptions, Session
 
 METHOD, BASELINE = "circdem-eb", "deseq2-wat"
 RIVALS = (BASELINE, "deseq2-zi", "edger-dt", "edger-qft", "edger4-qlf", "voom-dt", "samseq")

@@ -9,12 +9,12 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+from tasks.session import RunOptions, Session
 
 from circdem.commands.benchmark_plan import plan_benchmark
 from circdem.commands.configuration import parse_configuration
 from circdem.evaluation import MAIN_ALPHA, summarise
 from tasks.benchmark import benchmark_folder
-from tasks.session import RunOptions, Session
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 METHODS = ["deseq2-wat", "edger-dt", "edger-qft", "voom-dt", "samseq", "circmeta-lc"]

@@ -11,14 +11,14 @@ import yaml
 from measuring import machine_cpu_seconds, measure_benchmark
 
 from circdem.commands.benchmark_plan import read_plan
-from circdem.core.limits import Limits
 from circdem.core.locations import BUNDLED_CONFIGS
 from circdem.execution.batches import Batch
+from circdem.execution.running import Workspace
+from circdem.execution.settings import Execution
 from circdem.store.jobs import Job, runnable
+from circdem.store.output_folder import OutputFolder
 from circdem.store.store import Store
 from containers import Launcher, find_launcher
-from tasks.benchmark import benchmark_folder
-from tasks.running import settle
 
 SAMPLED_RUNS = 16
 
@@ -35,7 +35,7 @@ def added_by_a_container_each(jobs: list[Job], store: Store, runtime: Launcher) 
         for stored in store.root.glob(f"*/**/{job.key}.*"):
             stored.unlink()
         before = machine_cpu_seconds()
-        list(settle(Batch(job.tool, (job,)), store, runtime, Limits(), lambda: None))
+        list(Workspace(store, runtime, Execution()).run_pending(Batch(job.tool, (job,))))
         added.append(machine_cpu_seconds() - before - own_seconds(job, store))
     return float(np.mean(added))
 
@@ -50,7 +50,7 @@ def main(folder: Path) -> None:
         runtime.provide(recipe)
 
     usage = measure_benchmark(config, folder / "out")
-    store = benchmark_folder(folder / "out").store
+    store = OutputFolder(folder / "out", "benchmark").store
     own = sum(own_seconds(job, store) for job in jobs)
     print(f"{len(jobs)} runs; the methods' own CPU time is {own:.0f} s")
     print(f"All CPU time: {usage.cpu_seconds:.0f} s, {usage.cpu_seconds / own:.2f} times that")

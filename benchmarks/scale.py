@@ -13,12 +13,12 @@ import yaml
 from measuring import Usage, measure_benchmark
 
 from circdem.commands.benchmark_plan import read_plan
+from circdem.execution.running import Workspace
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.recipes import recipe_of
+from circdem.store.output_folder import OutputFolder
 from containers import find_launcher
-from tasks.benchmark import benchmark_folder
-from tasks.graph import JobGraph
-from tasks.step import Workspace
+from tasks.graph import last_task
 
 FEATURES, SOURCES, SAMPLES = 5000, 5, 20
 DOCKERFILE = "ARG BASE\nFROM ${BASE}\nCOPY adapter.R /opt/circdem/tool/\n"
@@ -62,15 +62,17 @@ def write_sources(folder: Path) -> list[dict[str, object]]:
 
 
 def count_tasks(config: Path, outdir: Path) -> int:
-    plan = read_plan(config)
-    graph = JobGraph(Workspace(benchmark_folder(outdir), find_launcher(), plan.configuration), plan.trials)
-    seen, waiting = set(), graph.scores(diagnostics=True)
+    plan, folder = read_plan(config), OutputFolder(outdir, "benchmark")
+    seen, waiting = (
+        set(),
+        [last_task(plan, folder, Workspace(folder.store, find_launcher(), plan.configuration))],
+    )
     while waiting:
         if (task := waiting.pop()) not in seen:
             seen.add(task)
             waiting += task.requires()
-    # A description per source, the report, and RunBenchmark itself.
-    return len(seen) + len(plan.sources) + 2
+    # With RunBenchmark itself.
+    return len(seen) + 1
 
 
 def run_grid(folder: Path, settings: dict[str, object], replicates: int) -> tuple[Path, Path, Usage]:

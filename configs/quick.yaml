@@ -1,4 +1,4 @@
-# A first look. The counts are synthetic, and five replicates settle little.
+# A first look. The counts are synthetic, and five simulations settle little.
 seed: 1
 sources:
   - name: synthetic-example
@@ -7,4 +7,5 @@ sources:
 simulators: [thinning, negbin, spsimseq]
 samples_per_group: [5]
 replicates: 5
-methods: [deseq2-wat, edger-dt, edger-qft, voom-dt, voom-qn, circmeta-lc, random]
+skip_unavailable: true  # without a container engine, only circdem-eb runs
+methods: [circdem-eb, deseq2-wat, edger-dt, edger-qft, voom-dt, voom-qn, circmeta-lc, random]

@@ -1,61 +1,71 @@
 """Luigi's settings. A checkout's luigi.cfg applies only in that folder, so the defaults live here."""
 
 import logging
-import os
+import sys
 
 import luigi
 import requests
 
-from circdem.core.errors import CircdemError
-
-# A job may use 4 GB, so more than this by default could exhaust a laptop or annoy a login node.
-MAX_DEFAULT_WORKERS = 4
+from circdem.core.errors import EXPECTED_ERRORS
+from circdem.execution.settings import default_workers
 
 DEFAULTS = {
-    "core": {"log_level": "WARNING", "no_lock": "true"},
+    "core": {"log_level": "WARNING", "no_lock": "true", "workers": str(default_workers())},
     "worker": {"check_complete_on_run": "true"},
     # Workers that share a scheduler wait for each other, so work done by another is no failure.
     "retcode": {"task_failed": "1", "scheduling_error": "1", "missing_data": "1"},
 }
 
 
-def default_workers() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, MAX_DEFAULT_WORKERS)
-
-
-def _set_default(section: str, key: str, value: str) -> None:
+def _set_default(section: str, key: str, value: object) -> None:
     configuration = luigi.configuration.get_config()
     if not configuration.has_option(section, key):
-        configuration.set(section, key, value)
+        configuration.set(section, key, str(value))
 
 
 def _is_unexplained(record: logging.LogRecord) -> bool:
     """Tasks report the errors that a user can mend themselves, without a traceback."""
-    return not (record.exc_info and isinstance(record.exc_info[1], CircdemError | OSError))
+    return not (record.exc_info and isinstance(record.exc_info[1], EXPECTED_ERRORS))
 
 
 def apply_defaults() -> None:
     for section, settings in DEFAULTS.items():
         for key, value in settings.items():
             _set_default(section, key, value)
-    _set_default("core", "workers", str(default_workers()))
     logging.getLogger("luigi-interface").addFilter(_is_unexplained)
+    # The luigi command connects to its scheduler before it calls any method of ours.
+    if "RunBenchmark" in sys.argv:
+        named = any(argument.startswith("--scheduler-") for argument in sys.argv)
+        central = "--local-scheduler" not in sys.argv and (named or has_central_scheduler())
+        _set_default("core", "local_scheduler", not central)
+        _set_default("worker", "keep_alive", central)
 
 
-def _luigid_answers(port: int) -> bool:
+def has_central_scheduler() -> bool:
+    """Return whether Luigi's configuration names a scheduler, or luigid answers on loopback now."""
+    core = luigi.interface.core()
+    if core.local_scheduler:
+        return False
+    if core.scheduler_url or (core.scheduler_host, core.scheduler_port) != ("localhost", 8082):
+        return True
     with requests.Session() as session:
         session.trust_env = False
         try:
-            return "paused" in session.get(f"http://127.0.0.1:{port}/api/is_paused", timeout=2).text
+            return (
+                "paused"
+                in session.get(f"http://127.0.0.1:{core.scheduler_port}/api/is_paused", timeout=2).text
+            )
         except requests.RequestException:
             return False
 
 
-def choose_scheduler() -> None:
-    """The scheduler that the user named; else luigid on loopback if it answers; else a private one."""
-    core = luigi.interface.core()
-    named = core.scheduler_url or (core.scheduler_host, core.scheduler_port) != ("localhost", 8082)
-    local = core.local_scheduler or not (named or _luigid_answers(core.scheduler_port))
-    _set_default("core", "local_scheduler", str(local).lower())
-    _set_default("worker", "keep_alive", str(not local).lower())
+class Workers(luigi.interface._WorkerSchedulerFactory):
+    """Gives one build its own worker settings, so that none of them outlives it."""
+
+    def __init__(self, **settings: bool) -> None:
+        self._settings = settings
+
+    def create_worker(self, scheduler: object, worker_processes: int, assistant: bool = False) -> object:
+        return luigi.worker.Worker(
+            scheduler, worker_processes=worker_processes, assistant=assistant, **self._settings
+        )

@@ -3,36 +3,18 @@
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import luigi
 from threadpoolctl import threadpool_limits
 
-from circdem.commands.configuration import Execution
-from circdem.core.errors import CircdemError, MachineryError, explain
-from circdem.execution.progress import Channel
-from circdem.store.output_folder import OutputFolder
-from circdem.store.store import Store
-from containers import Launcher
+from circdem.core.errors import EXPECTED_ERRORS, MachineryError, explain
+from circdem.execution.running import Workspace
 
 STATUS_EVERY_SECONDS = 1.0
-
-
-@dataclass(frozen=True, eq=False)
-class Workspace:
-    """Where and how a run's tasks work."""
-
-    folder: OutputFolder
-    runtime: Launcher
-    execution: Execution
-    channel: Channel = field(default_factory=Channel)
-
-    @property
-    def store(self) -> Store:
-        return self.folder.store
 
 
 class Uncached(luigi.task_register.Register):
@@ -43,7 +25,7 @@ class Uncached(luigi.task_register.Register):
 
 
 class Step(luigi.Task, metaclass=Uncached):
-    """A task of a run's graph; `name` holds the key of what it makes, and so identifies it.
+    """A task of a run's graph; `name` says what it makes, and ends in a key that identifies it.
 
     `inputs` become attributes and not parameters, because Luigi turns every parameter into text many times.
     An error that a user can mend becomes one message, and the first stops the run.
@@ -54,8 +36,9 @@ class Step(luigi.Task, metaclass=Uncached):
     _last_status = 0.0
 
     def __init__(self, workspace: Workspace, name: str, needs: Sequence["Step"] = (), **inputs: Any) -> None:
-        super().__init__(folder=str(workspace.folder.path), name=name)
+        super().__init__(folder=str(workspace.store.root.parent), name=name)
         self.workspace, self.needs, self.worker_pid = workspace, needs, os.getpid()
+        self._worker_listens = threading.current_thread() is threading.main_thread()
         for attribute, value in inputs.items():
             setattr(self, attribute, value)
 
@@ -78,22 +61,22 @@ class Step(luigi.Task, metaclass=Uncached):
         if os.getpid() != self.worker_pid and parent and not parent.is_alive():
             _stop()
 
-    def show(self, message: str, share_done: float | None = None) -> None:
-        """Tell the scheduler's page, at a rate that costs nothing."""
+    def show(self, left: int, total: int, things: str) -> None:
+        """Tell the scheduler's page how much is done, at a rate that costs nothing."""
         self.heartbeat()
-        if time.monotonic() - self._last_status > STATUS_EVERY_SECONDS or share_done == 1:
+        if time.monotonic() - self._last_status > STATUS_EVERY_SECONDS or not left:
             self._last_status = time.monotonic()
-            self.set_status_message(message)
-            if share_done is not None:
-                self.set_progress_percentage(round(100 * share_done))
+            self.set_status_message(f"{total - left} of {total} {things}")
+            self.set_progress_percentage(round(100 * (1 - left / total)))
 
     def on_failure(self, exception: BaseException) -> str:
-        expected = isinstance(exception, CircdemError | OSError)
+        expected = isinstance(exception, EXPECTED_ERRORS)
         message = explain(exception) if expected else f"{self.task_family} failed: {exception!r}"
         if not isinstance(exception, _Stopped):
             self.workspace.channel.send("error", message)
-            # Luigi's signal to finish what is running and take no more.
-            os.kill(self.worker_pid, signal.SIGUSR1)
+            # Luigi's signal to finish what is running and take no more. Without its handler, it would kill.
+            if self._worker_listens:
+                os.kill(self.worker_pid, signal.SIGUSR1)
         return message
 
 

@@ -6,14 +6,19 @@ from typing import Annotated
 
 import typer
 
-from circdem.cli import advise, analyse, benchmark, convert, doctor, images, methods
-from circdem.core.errors import CircdemError, explain
+from circdem.cli import convert, doctor, images, methods, studies
+from circdem.core.errors import EXPECTED_ERRORS, explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(benchmark.benchmark)
-app.command()(analyse.analyse)
-app.command()(advise.advise)
-app.command()(convert.convert)
+for command in (
+    studies.qc,
+    studies.analyse,
+    studies.advise,
+    studies.power,
+    studies.benchmark,
+    convert.convert,
+):
+    app.command()(command)
 app.add_typer(methods.app, name="methods")
 app.add_typer(images.app, name="images")
 app.command()(doctor.doctor)
@@ -31,11 +36,11 @@ def _circdem(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Benchmark, choose and run differential-expression methods for circular RNA counts."""
+    """Check, analyse and plan studies of circular RNA counts, and choose the method to trust for them."""
 
 
 def main() -> None:
     try:
         app()
-    except (CircdemError, OSError) as error:
+    except EXPECTED_ERRORS as error:
         sys.exit(f"Error: {explain(error)}")

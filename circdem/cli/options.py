@@ -1,14 +1,13 @@
 """Options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
-from circdem.core.names import as_names
-
-if TYPE_CHECKING:
-    from circdem.commands.sources import Source
+Command = TypeVar("Command", bound=Callable[..., None])
 
 _INPUT, _DESIGN, _RUNNING, _SLURM = "Input", "Design", "Running", "Slurm"
 
@@ -21,91 +20,100 @@ Format = Annotated[
     str | None,
     Option("--format", help="The detector's format, if circdem asks for it.", rich_help_panel=_INPUT),
 ]
-Reference = Annotated[
-    str | None, Option(help="The group that fold changes are against.", rich_help_panel=_INPUT)
-]
-Compare = Annotated[
-    str | None,
-    Option(metavar="A,B", help="The two groups to compare, if there are more.", rich_help_panel=_INPUT),
-]
 Outdir = Annotated[Path, Option(help="The output folder. A run resumes from what it holds.")]
 
-Paired = Annotated[
-    bool, Option("--paired", help="Pair samples by the sheet's 'subject'.", rich_help_panel=_DESIGN)
-]
-Covariates = Annotated[
-    str | None, Option(metavar="A,B", help="Columns of the sheet to adjust for.", rich_help_panel=_DESIGN)
-]
-LibrarySizes = Annotated[
-    bool, Option("--library-sizes", help="Normalise by the sheet's 'library_size'.", rich_help_panel=_DESIGN)
-]
-MinSamples = Annotated[
-    int, Option(min=0, help="Test features that are non-zero in this many samples.", rich_help_panel=_DESIGN)
-]
-
-Workers = Annotated[
-    int | None,
-    Option(min=1, help="Tasks at a time.", show_default="cores, up to 4", rich_help_panel=_RUNNING),
-]
 RuntimeChoice = Annotated[
     str | None,
     Option(
-        "--runtime", help="docker, podman or apptainer.", show_default="first found", rich_help_panel=_RUNNING
+        "--runtime",
+        help="docker, podman, apptainer, or host for no containers.",
+        show_default="first found",
+        rich_help_panel=_RUNNING,
     ),
 ]
 Tools = Annotated[list[Path] | None, Option(help="A folder of your own tools.", rich_help_panel=_RUNNING)]
-ImagesLock = Annotated[
-    Path | None, Option(help="Run only the images of this lock file.", rich_help_panel=_RUNNING)
-]
-TimeLimit = Annotated[float | None, Option(help="Seconds for one run of a method.", rich_help_panel=_RUNNING)]
-MemoryLimit = Annotated[
-    int | None, Option(help="Megabytes for one run of a method.", rich_help_panel=_RUNNING)
-]
-RetryFailed = Annotated[
-    bool, Option("--retry-failed", help="Run recorded failures again.", rich_help_panel=_RUNNING)
-]
-DryRun = Annotated[
-    bool, Option("--dry-run", help="Print what it would cost, and stop.", rich_help_panel=_RUNNING)
-]
-
-Slurm = Annotated[bool, Option("--slurm", help="Run the methods as a job array.", rich_help_panel=_SLURM)]
-Partition = Annotated[str | None, Option(help="The partition to submit to.", rich_help_panel=_SLURM)]
-Account = Annotated[str | None, Option(help="The account to charge.", rich_help_panel=_SLURM)]
-SlurmMinutes = Annotated[
-    int | None, Option(help="Time to request per array element.", rich_help_panel=_SLURM)
-]
-SlurmMemory = Annotated[int | None, Option(help="Megabytes to request per element.", rich_help_panel=_SLURM)]
 
 
-def execution_overrides(
-    runtime: str | None,
-    tools: list[Path] | None,
-    images_lock: Path | None,
-    seconds: float | None,
-    memory_mb: int | None,
-) -> dict[str, Any]:
+def _group(panel: str, **options: tuple[Any, ...]) -> dict[str, Any]:
+    """Return options from their type, help and perhaps a placeholder for their value."""
     return {
-        "runtime": runtime,
-        "tools": [folder.resolve() for folder in tools] if tools else None,
-        "images_lock": images_lock and images_lock.resolve(),
-        "limits": {"seconds": seconds, "memory_mb": memory_mb},
+        name: Annotated[
+            kind if kind is bool else kind | None,
+            Option(
+                f"--{name.replace('_', '-')}",
+                help=text,
+                metavar=next(iter(rest), None),
+                rich_help_panel=panel,
+            ),
+        ]
+        for name, (kind, text, *rest) in options.items()
     }
 
 
-def slurm_overrides(
-    partition: str | None, account: str | None, minutes: int | None, memory_mb: int | None
-) -> dict[str, Any]:
-    return {
-        "slurm": {"partition": partition, "account": account, "time_minutes": minutes, "memory_mb": memory_mb}
-    }
+INPUT = {"counts": Counts, "file_format": Format} | _group(
+    _INPUT,
+    columns=(str, "Where another detector keeps its fields.", "chrom=1,start=2,..."),
+    linear=(Path, "Linear counts, shaped like the counts."),
+    genes=(Path, "A matrix of gene counts."),
+    gtf=(Path, "A GTF file, for host genes."),
+    annotation=(Path, "A BED file or table of names, such as circBase's."),
+    compare=(str, "Keep only these groups.", "A,B"),
+    keep_shallow=(bool, "Keep a sample with under 1% of the median sample's reads."),
+)
+DESIGN = _group(
+    _DESIGN,
+    design=(str, 'A formula over the sheet\'s columns, such as "~ subject + condition".', "FORMULA"),
+    contrast=(list[str], 'Two groups, such as "day7 vs day1". Repeatable.', '"B vs A"'),
+    test=(list[str], "A term to test, such as age or sex:condition. Repeatable.", "TERM"),
+    reference=(str, "The group that fold changes are against.", "GROUP"),
+    paired=(bool, "Add the sheet's 'subject' to the design."),
+    covariates=(str, "Add these columns to the design.", "A,B"),
+    categorical=(list[str], "This column holds labels. Repeatable.", "COLUMN"),
+    numeric=(list[str], "This column holds amounts. Repeatable.", "COLUMN"),
+    sum_replicates=(bool, "Add up the technical replicates of each subject."),
+    measure=(str, "abundance (the default), or ratio to test circular against linear reads."),
+    library_sizes=(bool, "Normalise by the sheet's 'library_size', or by --genes."),
+    min_samples=(int, "Test features that are non-zero in this many samples (3, or the smallest group)."),
+    min_mean_count=(float, "Test features with at least this mean count."),
+)
+RUNNING = {
+    "workers": Annotated[
+        int | None,
+        Option(min=1, help="Runs at a time.", show_default="cores, up to 4", rich_help_panel=_RUNNING),
+    ],
+    "runtime": RuntimeChoice,
+    "tools": Tools,
+} | _group(
+    _RUNNING,
+    images_lock=(Path, "Run only the images of this lock file."),
+    time_limit=(float, "Seconds for one run of a method."),
+    memory_limit=(int, "Megabytes for one run of a method."),
+    retry_failed=(bool, "Run recorded failures again."),
+)
+LONG_RUNS = _group(_RUNNING, dry_run=(bool, "Print what it would cost, and stop.")) | _group(
+    _SLURM,
+    slurm=(bool, "Run the methods as a job array."),
+    partition=(str, "The partition to submit to."),
+    account=(str, "The account to charge."),
+    slurm_minutes=(int, "Time to request per array element."),
+    slurm_memory=(int, "Megabytes to request per element."),
+)
 
 
-def read_source(
-    counts: Path | None, samples: Path, reference: str | None, compare: str | None, file_format: str | None
-) -> "Source":
-    from circdem.commands.sources import Source, hash_files
-    from circdem.inputs import input_files, read_study
+def with_options(options: dict[str, Any]) -> Callable[[Command], Command]:
+    """Return a decorator that lets a command's ``**options`` take these, as None or False by default."""
 
-    groups = as_names(compare) or None
-    study = read_study(counts, samples, reference=reference, compare=groups, file_format=file_format)
-    return Source("study", study, hash_files(input_files(counts, samples)))
+    def extend(command: Command) -> Command:
+        *own, _keywords = inspect.signature(command).parameters.values()
+        for name, annotation in options.items():
+            default = False if annotation.__origin__ is bool else None
+            own.append(
+                inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+                )
+            )
+        command.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
+        return command
+
+    return extend

@@ -1,135 +1,144 @@
-"""What is simulated and which methods take part, worked out before anything runs."""
+"""What ``advise`` simulates and which methods take part, worked out before anything runs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
 
-import numpy as np
-import pandas as pd
-
-from circdem.commands.configuration import Execution
-from circdem.commands.experiment import Design, Prepared, choose_methods, prepare
-from circdem.commands.sources import Source
+from circdem.commands.experiment import Experiment
+from circdem.commands.planner import Planner, named_in
 from circdem.core.errors import InputError
-from circdem.core.study import GroupSizes, Study, detected
-from circdem.methods.catalogue import Catalogue, Method
-from circdem.selection.race import FINAL, MOST_FRESH, SIMULATORS, Round, full_test, heats_for
-from circdem.selection.screening import Contender
+from circdem.methods.catalogue import Method
+from circdem.selection.race import Round, screening_rounds, validation_round
+from circdem.selection.settings import Candidate, RaceSettings
 from circdem.simulators import SimulationSettings
-from circdem.store.jobs import Job, JobMaker, Trial, runnable
-from circdem.store.matrices import Cell, RealMatrix, SimulatedMatrix
+from circdem.simulators.scenario import Scenario, SimulatedMatrix
+from circdem.store.jobs import Job, Trial, jobs_of, runnable
 
-SETTINGS = SimulationSettings()
+EFFECTS = SimulationSettings()
+ONE_SIDED = "one-sided"
+ONE_SIDED_EFFECTS = SimulationSettings(changed_share=0.25, upward_share=0.1)
 # The cost grows with the features, while FDR and recall change little once there are thousands.
 MAX_FEATURES = 4000
+# With negbin and the one-sided changes, these make at most twice the scenarios of a single test.
+MAX_THINNING_SCENARIOS = 4
 POWER_SIZES = (3, 5, 10, 15, 20)
-POWER_REPLICATES = range(1, 5)
+POWER_SIMULATIONS = range(1, 5)
 
 
 @dataclass(frozen=True, eq=False)
 class AdvicePlan:
-    """`source` is the study as it was read, and `simulated` the part of it that the simulators see."""
-
-    source: Source
-    prepared: Prepared
-    simulated: Source
+    experiment: Experiment
     methods: list[Method]
-    execution: Execution
-    maker: JobMaker
+    planner: Planner
     seed: int
 
-    def cell(self, simulator: str, sizes: GroupSizes | None = None) -> Cell:
-        return Cell(self.simulated, simulator, SETTINGS, sizes or self.simulated.study.sizes, self.seed)
+    @cached_property
+    def scenarios(self) -> dict[str, list[Scenario]]:
+        """What a method must hold in, by label. The simulations of a label take its tests in turn.
+
+        Each test has a ``thinning`` scenario of its own, unless there are too many. All share ``negbin``,
+        and ``thinning`` with changes that go mostly one way.
+        """
+        hypotheses = self.experiment.design.hypotheses
+        pilots = {each.name: self.experiment.pilot(each, MAX_FEATURES, self.seed) for each in hypotheses}
+        names, parts = list(pilots), min(len(pilots), MAX_THINNING_SCENARIOS)
+        shares = [names[start::parts] for start in range(parts)]
+        labelled = [
+            *(
+                ("thinning" + f", {' and '.join(share)}" * (parts > 1), "thinning", EFFECTS, share)
+                for share in shares
+            ),
+            ("negbin", "negbin", EFFECTS, names),
+            (ONE_SIDED, "thinning", ONE_SIDED_EFFECTS, names),
+        ]
+        return {
+            label: [
+                Scenario(name, pilots[name], simulator, self.seed, effects, label=label) for name in tests
+            ]
+            for label, simulator, effects, tests in labelled
+        }
 
     @cached_property
-    def cells(self) -> dict[str, Cell]:
-        return {simulator: self.cell(simulator) for simulator in SIMULATORS}
+    def settings(self) -> RaceSettings:
+        return RaceSettings(scenarios=tuple(self.scenarios))
+
+    @property
+    def features_simulated(self) -> int:
+        return len(self.scenarios["negbin"][0].data.counts)
 
     @cached_property
-    def real_matrix(self) -> RealMatrix:
-        return RealMatrix(self.prepared.study)
-
-    def real_job(self, method: str) -> Job:
-        return self.maker.job(self.maker.catalogue[method], self.real_matrix, self.prepared.columns)
-
-    @cached_property
-    def field(self) -> list[Contender]:
-        jobs = [self.real_job(method.id) for method in self.methods]
+    def candidates(self) -> list[Candidate]:
+        (trial,) = self._trials([method.id for method in self.methods], self.scenarios["negbin"], range(1, 2))
         return [
-            Contender(
+            Candidate(
                 job.method.id,
                 job.tool.name,
                 job.method.standard,
                 job.method.implementation == "upstream",
                 sum(step.declared_seconds for step in runnable([job])),
             )
-            for job in jobs
+            for job in trial.jobs
         ]
 
-    def trials(self, methods: Sequence[str], cell: Cell, replicates: range) -> list[Trial]:
-        chosen = self.maker.catalogue.select(methods)
-        columns = ["library_size"] if self.prepared.design.library_sizes else []
-        return [self.maker.trial(chosen, SimulatedMatrix(cell, "signal", n), columns) for n in replicates]
+    def _trials(self, ids: Sequence[str], scenarios: Sequence[Scenario], numbers: range) -> list[Trial]:
+        methods = [self.planner.catalogue[name] for name in ids]
+        matrices = (SimulatedMatrix(scenarios[(n - 1) % len(scenarios)], "signal", n) for n in numbers)
+        return [
+            self.planner.trial(methods, matrix, self.experiment.design.uses_library_sizes)
+            for matrix in matrices
+        ]
 
-    def round_trials(self, methods: Sequence[str], stage: Round) -> list[Trial]:
-        parts = (self.trials(methods, self.cells[name], part) for name, part in stage.replicates.items())
-        return list(chain.from_iterable(parts))
+    def round_trials(self, ids: Sequence[str], stage: Round) -> list[Trial]:
+        parts = (
+            self._trials(ids, self.scenarios[label], numbers) for label, numbers in stage.simulations.items()
+        )
+        return [trial for part in parts for trial in part]
 
     def power_trials(self, method: str) -> list[Trial]:
-        """The study's own sizes are left out, since the final has them."""
-        sizes = [(size, size) for size in POWER_SIZES if (size, size) != self.simulated.study.sizes]
-        parts = (self.trials([method], self.cell("negbin", pair), POWER_REPLICATES) for pair in sizes)
-        return list(chain.from_iterable(parts))
+        """Return the first test at other sizes. The study's own is left out, since the final has it."""
+        own = self.scenarios["negbin"][0]
+        others = (replace(own, sizes=(n, n)) for n in POWER_SIZES if {n} != set(self.experiment.group_sizes))
+        parts = (
+            self._trials([method], [other], POWER_SIMULATIONS) for other in others if not other.obstacle()
+        )
+        return [trial for part in parts for trial in part]
 
     def costliest_jobs(self) -> list[Job]:
-        """The jobs of a race in which the slowest methods take every place, and all finalists finish."""
-        left = [contender.id for contender in sorted(self.field, key=lambda contender: -contender.seconds)]
+        """Return the jobs of a race that always keeps the slowest methods, and tests them longest."""
+        left = [candidate.id for candidate in sorted(self.candidates, key=lambda one: -one.seconds)]
         trials = []
-        for heat, places in heats_for(len(left)):
-            trials += self.round_trials(left, heat)
-            left = left[:places]
-        for stage in (FINAL, full_test(dict.fromkeys(SIMULATORS, MOST_FRESH))):
+        for stage, n_kept in screening_rounds(len(left), self.settings):
             trials += self.round_trials(left, stage)
-        trials += self.power_trials(left[0])
-        return [*(job for trial in trials for job in trial.jobs), self.real_job(left[0])]
+            left = left[:n_kept]
+        trials += self.round_trials(
+            left, validation_round("", 0, self.settings.max_validation, self.settings)
+        )
+        return jobs_of([*trials, *self.power_trials(left[0])])
 
 
-def _candidates(catalogue: Catalogue, names: Sequence[str], design: Design, study: Study) -> list[Method]:
-    named = {name.strip().lower() for name in names}
-    methods = []
-    for method in choose_methods(catalogue, names, design):
-        if method.is_baseline:
-            raise InputError(f"{method.id} is a baseline for benchmarks, and is never advised. Leave it out.")
-        if not method.needs_library_sizes or "library_size" in study.samples:
-            methods.append(method)
-        elif method.id in named:
-            raise InputError(f"{method.id} needs a library_size for every sample in the sample sheet.")
-    return methods
-
-
-def _plain_groups(study: Study, seed: int) -> Study:
-    """Two groups without a design, and at most `MAX_FEATURES` features, drawn blind to the groups."""
-    rows = np.flatnonzero(detected(study.counts))
-    if len(rows) > MAX_FEATURES:
-        rows = np.sort(np.random.default_rng(seed).choice(rows, MAX_FEATURES, replace=False))
-    samples = study.samples[["condition"]].join(
-        study.samples.filter(["library_size"]).select_dtypes("number")
-    )
-    return replace(study, counts=study.counts.iloc[rows], samples=samples, annotations=pd.DataFrame())
-
-
-def plan_advice(
-    source: Source, names: Sequence[str], design: Design, execution: Execution, seed: int
-) -> AdvicePlan:
+def plan_advice(experiment: Experiment, names: Sequence[str], planner: Planner, seed: int) -> AdvicePlan:
+    """Return the plan. A method takes part only if it can run every test, on simulations too."""
     if seed < 0:
         raise InputError(f"The seed must be 0 or more, not {seed}.")
-    maker = JobMaker.for_execution(execution)
-    prepared = prepare(source.study, design)
-    simulated = Source(source.name, _plain_groups(prepared.study, seed))
-    methods = _candidates(maker.catalogue, names, design, simulated.study)
-    plan = AdvicePlan(source, prepared, simulated, methods, execution, maker, seed)
-    for cell in plan.cells.values():
-        if obstacle := cell.obstacle():
-            raise InputError(obstacle)
+    design, named = experiment.design, named_in(names)
+
+    def obstacle(method: Method) -> str | None:
+        if method.is_baseline:
+            return "is a baseline for benchmarks, and is never advised"
+        if method.successor and method.id not in named:
+            return "is superseded"
+        if method.layers and method.measure == "abundance":
+            return f"needs {method.layers[0]} counts, which are not simulated"
+        found = next(
+            filter(None, (planner.obstacle(method, experiment, each) for each in design.hypotheses)), None
+        )
+        if not found and method.needs_library_sizes and design.library_sizes is None:
+            return "needs a library_size for every sample in the sample sheet"
+        return found
+
+    methods = planner.admit(planner.select(names, design.measure, obstacle), named)
+    plan = AdvicePlan(experiment, methods, planner, seed)
+    for scenarios in plan.scenarios.values():
+        for problem in filter(None, (scenario.obstacle() for scenario in scenarios)):
+            raise InputError(problem)
     return plan

@@ -1,48 +1,42 @@
 """The content of ``advice.json``; docs/guide/choose-a-method.md lists the keys."""
 
-from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
 from circdem.commands import advice_wording as wording
 from circdem.commands.advice_findings import Findings
-from circdem.commands.advice_plan import SETTINGS, AdvicePlan
-from circdem.commands.experiment import called
-from circdem.core.study import sizes_label
+from circdem.commands.advice_plan import EFFECTS, AdvicePlan
 from circdem.evaluation import MAIN_ALPHA
-from circdem.selection.race import SIMULATORS
 from circdem.store.output_folder import FORMAT_VERSION
 
 
 def settings_record(plan: AdvicePlan) -> dict[str, Any]:
-    study = plan.prepared.study
-    return {
-        "reference": study.group_names[0],
-        "compared": study.group_names[1],
-        "samples_per_group": sizes_label(study.sizes),
-        "design": asdict(plan.prepared.design),
+    return plan.experiment.record | {
         "methods": [method.id for method in plan.methods],
         "alpha": MAIN_ALPHA,
         "seed": plan.seed,
-        "simulators": list(SIMULATORS),
-        **SETTINGS.model_dump(mode="json", include={"changed_share", "log2fc_range"}),
-        "features_tested": len(study.counts),
-        "features_simulated": len(plan.simulated.study.counts),
+        "simulators": list(plan.scenarios),
+        **EFFECTS.model_dump(mode="json", include={"changed_share", "log2fc_range"}),
+        "features_tested": len(plan.experiment.counts),
+        "features_simulated": plan.features_simulated,
     }
 
 
 def _rows(table: pd.DataFrame) -> list[dict[Any, Any]]:
-    """JSON has no NaN."""
+    """Return the rows with None for NaN, which JSON lacks."""
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def advice_record(findings: Findings) -> dict[str, Any]:
-    plan, decision, outcome = findings.plan, findings.race.decision, findings.outcome
-    analysis = outcome and {
-        "status": str(outcome.status),
-        "message": outcome.message,
-        "significant": None if outcome.table is None else int(called(outcome.table).sum()),
+    plan, decision = findings.plan, findings.race.decision
+    analyses = {
+        result.hypothesis.name: {
+            "status": str(result.outcome.status),
+            "message": result.outcome.message,
+            "significant": result.significant,
+        }
+        for result in findings.results
     }
     return {
         "format_version": FORMAT_VERSION,
@@ -50,8 +44,11 @@ def advice_record(findings: Findings) -> dict[str, Any]:
         "conclusion": str(decision.conclusion),
         "summary": wording.summary(findings),
         "tied_with": list(decision.tied),
-        "analysis": analysis,
-        "methods_paragraph": None if findings.results is None else wording.methods_paragraph(findings),
+        "analysis": next(iter(analyses.values()), None),
+        "analyses": analyses,
+        "methods_paragraph": wording.methods_paragraph(findings)
+        if findings.results and not findings.failed
+        else None,
         "caveats": [wording.basis(plan), *wording.caveats(plan)],
         "settings": settings_record(plan),
         "described_method": decision.method,

@@ -1,23 +1,21 @@
 """The advice in words: for the terminal, the report and a paper's methods section."""
 
-import re
-from importlib.metadata import version
-
+from circdem.commands import methods_text
 from circdem.commands.advice_findings import Findings
-from circdem.commands.advice_plan import POWER_SIZES, SETTINGS, AdvicePlan
-from circdem.commands.experiment import called
-from circdem.core.study import MIN_DETECTIONS, detected
+from circdem.commands.advice_plan import EFFECTS, ONE_SIDED, ONE_SIDED_EFFECTS, POWER_SIZES, AdvicePlan
+from circdem.commands.methods_text import joined
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.verdicts import TOLERATED_FDR, Verdict
-from circdem.methods.recipes import Recipe
 from circdem.selection.decision import Conclusion
 
 LOW_RECALL = 0.5
-EFFECTS = (
-    f"{SETTINGS.changed_share:.0%} of features changed "
-    f"{2 ** SETTINGS.log2fc_range[0]:g}- to {2 ** SETTINGS.log2fc_range[1]:g}-fold"
+# How many methods' FDRs are given where none is advised.
+CLOSEST_SHOWN = 3
+CHANGES = (
+    f"{EFFECTS.changed_share:.0%} of features changed {2 ** EFFECTS.log2fc_range[0]:g}- to "
+    f"{2 ** EFFECTS.log2fc_range[1]:g}-fold ({ONE_SIDED}: {ONE_SIDED_EFFECTS.changed_share:.0%}, of which "
+    f"{1 - ONE_SIDED_EFFECTS.upward_share:.0%} go down)"
 )
-PLAIN_GROUPS = "The simulation is of two plain groups, without your pairing or covariates."
 
 
 def percent(share: float) -> str:
@@ -33,7 +31,7 @@ def headline(findings: Findings) -> str:
     if (method := findings.advised) is None:
         reason = {
             Conclusion.NO_POWER: "there is no power, as those that hold the FDR find next to nothing",
-            Conclusion.NO_CONTROL: f"none was shown to hold an FDR of {MAIN_ALPHA} under both simulators",
+            Conclusion.NO_CONTROL: f"none was shown to hold an FDR of {MAIN_ALPHA} in every scenario",
             Conclusion.ALL_FAIL: "they fail on matrices like yours",
         }[decision.conclusion]
         return f"No method is adequate ({tried} tried): {reason}."
@@ -41,42 +39,55 @@ def headline(findings: Findings) -> str:
     text = f"Advice: {method.id} ({method.label}{interest}), of {tried} tried."
     if decision.leader != method.id:
         return f"{text} It is level in recall with {decision.leader}, and the simpler or safer choice."
-    return f"{text} It has the highest recall of the finalists that hold the FDR."
+    return f"{text} It has the highest recall of the fully tested methods that hold the FDR."
 
 
-def what_to_do(findings: Findings) -> str:
-    """For when no method is adequate."""
-    decision = findings.race.decision
-    if decision.conclusion == Conclusion.NO_POWER:
-        return (
-            "Add samples. To rank candidates for validation meanwhile, run "
-            f"'circdem analyse --method {decision.method}'; an empty result will mean little."
-        )
-    if decision.conclusion == Conclusion.ALL_FAIL:
-        return "The report lists their messages. Mend the cause, or race other --methods."
-    return (
-        "Look for outlying samples or batches, raise --min-samples, or race more --methods. "
-        "Until then, use 'circdem analyse' only to rank candidates for validation."
+def _closest(findings: Findings) -> dict[str, float]:
+    """Return the worst FDR of the finalists, or else of all methods, where that is lowest."""
+    race = findings.race
+    if race.finalists.empty:
+        worst = race.standings.set_index("method").filter(like="fdr_").max(axis=1)
+    else:
+        worst = race.finalists.groupby("method")["fdr"].max()
+    return {str(name): fdr for name, fdr in worst.dropna().nsmallest(CLOSEST_SHOWN).items()}
+
+
+def what_to_do(findings: Findings) -> list[str]:
+    """Return the measured FDRs and the next command, for when no method is adequate."""
+    decision, closest = findings.race.decision, _closest(findings)
+    if decision.conclusion == Conclusion.ALL_FAIL or not closest:
+        return ["The report lists their messages. Mend the cause, or race other --methods."]
+    rates = ", ".join(f"{name} {fdr:.3f}" for name, fdr in closest.items())
+    step = (
+        "Add samples: 'circdem power' says how many."
+        if decision.conclusion == Conclusion.NO_POWER
+        else "Run 'circdem qc' to look for outlying samples or batches, or raise --min-mean-count."
     )
+    return [
+        f"Lowest FDRs, each in its worst scenario: {rates}.",
+        f"{step} Until then, use 'circdem analyse --method {decision.method or next(iter(closest))}' with "
+        "the same options only to rank candidates for validation.",
+    ]
+
+
+def _per_scenario(findings: Findings, template: str) -> str:
+    rows = findings.evidence.assign(percent=findings.evidence["recall"].map(percent)).to_dict("records")
+    return "; ".join(f"{template.format_map(row)} under {row['simulator']}" for row in rows)
 
 
 def error_rate(findings: Findings) -> str:
-    rows = findings.evidence.to_dict("records")
-    rates = [f"{row['fdr']:.3f} (at most {row['fdr_high']:.3f}) under {row['simulator']}" for row in rows]
-    unproven = rows[0]["verdict"] == Verdict.APPEARS_TO_HOLD
+    unproven = findings.evidence["verdict"].iloc[0] == Verdict.APPEARS_TO_HOLD
     doubt = f" That appears to hold, but over {TOLERATED_FDR:g} is not ruled out." if unproven else ""
-    return f"FDR at padj <= {MAIN_ALPHA}: {' and '.join(rates)}.{doubt}"
-
-
-def _recalls(findings: Findings) -> str:
-    rows = findings.evidence.to_dict("records")
-    return " and ".join(f"{percent(row['recall'])} under {row['simulator']}" for row in rows)
+    return (
+        f"FDR at padj <= {MAIN_ALPHA}: "
+        f"{_per_scenario(findings, '{fdr:.3f} (at most {fdr_high:.3f})')}.{doubt}"
+    )
 
 
 def recall(findings: Findings) -> str:
     low = findings.evidence["recall"].mean() < LOW_RECALL
     warning = " Most changes are missed, so 'not significant' does not mean unchanged." if low else ""
-    return f"Recall: {_recalls(findings)}.{warning}"
+    return f"Recall: {_per_scenario(findings, '{percent}')}.{warning}"
 
 
 def power(findings: Findings) -> str:
@@ -89,29 +100,26 @@ def power(findings: Findings) -> str:
     return f"Recall of {findings.race.decision.method} by samples per group (negbin): {listing}."
 
 
-def _has_design(plan: AdvicePlan) -> bool:
-    return plan.prepared.design.paired or bool(plan.prepared.design.covariates)
-
-
 def _subset(plan: AdvicePlan) -> str:
-    """Empty if every feature is simulated."""
-    used, available = len(plan.simulated.study.counts), detected(plan.prepared.study.counts).sum()
+    """Return the words for a subset of the features; none if all are simulated."""
+    used, available = plan.features_simulated, len(plan.experiment.counts)
     return f"a random {used:,} of the {available:,} features in " if used < available else ""
 
 
 def basis(plan: AdvicePlan) -> str:
-    samples = sum(plan.prepared.study.sizes)
-    text = f"This rests on simulations from {_subset(plan)}these {samples} samples, with {EFFECTS}."
-    return f"{text} {PLAIN_GROUPS}" if _has_design(plan) else text
+    return (
+        f"This rests on simulations from {_subset(plan)}these {plan.experiment.group_sizes.sum()} samples, "
+        f"with your design, depths and filter, and {CHANGES}."
+    )
 
 
 def caveats(plan: AdvicePlan) -> list[str]:
-    """What the report adds to `basis`."""
+    """Return what the report adds to `basis`."""
     notes = [
         "Smaller or rarer effects are found less often, and other samples may call for another method. "
         "Bounds cover the randomness of the simulation, not how well it imitates your experiment.",
         "No method saw the real comparison before the choice was made.",
-        *(caveat for cell in plan.cells.values() if (caveat := cell.caveat())),
+        "Only methods that can fit your design and run all its tests took part.",
     ]
     if _subset(plan):
         notes.append(
@@ -119,80 +127,64 @@ def caveats(plan: AdvicePlan) -> list[str]:
             "features the first few calls need smaller p-values, so a low recall may be lower still, and the "
             "FDR may differ."
         )
-    if _has_design(plan):
-        notes.append("Only methods that support your design took part.")
-    if plan.prepared.design.min_samples != MIN_DETECTIONS:
-        notes.append(
-            f"Simulated matrices keep the features that are non-zero in {MIN_DETECTIONS} samples, whereas "
-            f"the real analysis asks for {plan.prepared.design.min_samples}."
-        )
     return notes
 
 
 def real_result(findings: Findings) -> str:
-    """For when a method was advised."""
-    assert findings.outcome and findings.advised
-    if (table := findings.outcome.table) is not None:
-        return f"On your counts it finds {called(table).sum():,} features with padj <= {MAIN_ALPHA}."
-    cause = " ".join(f"{findings.outcome.status.replace('_', ' ')}: {findings.outcome.message}".split())
-    return f"{findings.advised.id} failed on your counts, and no other method was run instead ({cause})."
+    """Return what the advised method found in the real counts."""
+    for result in (result for result in findings.results if result.table is None):
+        return (
+            f"{result.method.id} failed on your counts, and no other method was run instead "
+            f"({result.failure})."
+        )
+    several = len(findings.results) > 1
+    found = [
+        f"{result.significant:,}{f' ({result.hypothesis.name})' * several}" for result in findings.results
+    ]
+    return f"On your counts it finds {joined(found)} features with padj <= {MAIN_ALPHA}."
 
 
 def answer(findings: Findings) -> list[str]:
-    """The lines that follow the headline."""
+    """Return the lines that follow the headline."""
     if findings.advised:
         return [error_rate(findings), recall(findings), power(findings), real_result(findings)]
-    return [*([power(findings)] if findings.race.decision.method else []), what_to_do(findings)]
+    return [*([power(findings)] if findings.race.decision.method else []), *what_to_do(findings)]
+
+
+def setup(findings: Findings) -> list[str]:
+    experiment = findings.plan.experiment
+    normalised = [methods_text.normalisations(experiment, [findings.advised])] if findings.advised else []
+    formula, *rest = experiment.describe()
+    return [f"{formula}.", *map(experiment.design.describe, experiment.design.hypotheses), *rest, *normalised]
 
 
 def summary(findings: Findings) -> list[str]:
-    """At most eight lines."""
-    prepared = findings.plan.prepared
-    inputs = [" ".join(prepared.study.notes), f"{prepared.direction} {prepared.filtering}"]
-    lines = [*inputs, headline(findings), *answer(findings), basis(findings.plan)]
+    """Return at most nine lines for the terminal."""
+    plan = findings.plan
+    lines = [
+        " ".join(plan.experiment.notes),
+        " ".join(setup(findings)),
+        headline(findings),
+        *answer(findings),
+        basis(plan),
+        " ".join([*findings.sample_warnings, *plan.planner.notes]),
+    ]
     return [" ".join(line.split()) for line in lines if line]
 
 
-def _software(recipe: Recipe) -> str:
-    """The language, and the pinned packages that the tool's own code names."""
-    pins = {re.sub(r"^r-(cran|bioc)-", "", name).lower(): pin for name, pin in recipe.packages.items()}
-    code = b"\n".join(text for name, text in recipe.files.items() if name.endswith((".R", ".py"))).decode()
-    uses = re.findall(r"([\w.]+)::|library\(\"?([\w.]+)|^(?:from|import) (\w+)", code, flags=re.MULTILINE)
-    names = {"R": "r-base-core", "Python": "python3"} | {name: name.lower() for name in map("".join, uses)}
-    return ", ".join(f"{name} {pins[key]}" for name, key in names.items() if key in pins) or recipe.reference
-
-
 def methods_paragraph(findings: Findings) -> str:
-    """For a paper, once the advised method has run."""
-    plan, method = findings.plan, findings.advised
-    assert method
-    prepared, design = plan.prepared, plan.prepared.design
-    (reference, other), (in_a, in_b) = prepared.study.group_names, prepared.study.sizes
-    origin = {
-        "upstream": "",
-        "independent": ", in circdem's independent implementation",
-        "original": ", circdem's own method",
-    }[method.implementation]
-    terms = [*(["subject"] if design.paired else []), *design.covariates]
-    rates = " and ".join(f"{row['fdr']:.3f}" for row in findings.evidence.to_dict("records"))
-    replicates = " and ".join(map(str, findings.evidence["replicates"].unique()))
-    citation = f" ({method.citation.rstrip('.')})" if method.citation else ""
+    """Return the text for a paper, once the advised method has run."""
+    plan, evidence = findings.plan, findings.evidence
+    fewest, most = evidence["replicates"].min(), evidence["replicates"].max()
     sentences = [
-        f"Counts of {len(prepared.study.counts):,} features that were non-zero in at least "
-        f"{design.min_samples} samples were compared between {other} (n = {in_b}) and {reference} "
-        f"(n = {in_a}) with {method.label}{citation}{origin}.",
-        method.summary,
-        f"The model included {', '.join(terms)}." if terms else "",
-        "Library sizes were taken from the sample sheet." if design.library_sizes else "",
-        f"An adjusted p-value ({method.adjustment}) of at most {MAIN_ALPHA} counted as significant.",
-        f"It ran in a container with {_software(plan.real_job(method.id).recipe)}.",
-        f"The method was chosen from {_methods_tried(plan)} by circdem {version('circdem')} (seed "
-        f"{plan.seed}), before any was run on the real comparison, in a benchmark after Buratin, Bortoluzzi "
-        "and Gaffo (Brief Bioinform 2023; 24: bbac612).",
-        f"Two plain groups of the same sizes were simulated from {_subset(plan)}these samples, with "
-        f"{EFFECTS}, by binomial thinning (Gerard, BMC Bioinformatics 2020; 21: 206) and from a fitted "
+        methods_text.methods_paragraph(plan.experiment, findings.results, plan.planner),
+        f"The method was chosen from {_methods_tried(plan)} (seed {plan.seed}), before any was run on the "
+        "real comparison, in a benchmark after Buratin, Bortoluzzi and Gaffo (Brief Bioinform 2023; 24: "
+        "bbac612).",
+        f"Counts with the same design, depths and filter were simulated from {_subset(plan)}these samples, "
+        f"with {CHANGES}, by binomial thinning (Gerard, BMC Bioinformatics 2020; 21: 206) and from a fitted "
         "negative binomial model (negbin).",
-        f"On {replicates} final replicates per simulator, its recall was {_recalls(findings)}, at false "
-        f"discovery rates of {rates}.",
+        f"In {fewest}{f' to {most}' * int(most > fewest)} further simulations per scenario, its recall and "
+        f"false discovery rate were {_per_scenario(findings, '{percent} and {fdr:.3f}')}.",
     ]
-    return " ".join(filter(None, sentences))
+    return " ".join(sentences)

@@ -4,26 +4,28 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
-from circdem.core.declarations import Declared, validate
+from circdem.core.declarations import Declared, Name, as_list, validate
 from circdem.core.errors import did_you_mean
-from circdem.core.limits import Limits
 from circdem.core.study import GroupSizes, Kind, sizes_label
+from circdem.execution.settings import Execution
+from circdem.inputs.design import DesignOptions
 from circdem.qc.filters import LabelBlindFilter
 from circdem.simulators import SIMULATORS, SimulationSettings
+from circdem.simulators.scenario import AS_GIVEN
 
 MAX_GROUP_SIZE = 1000
 MAX_REPLICATES = 10_000
 
-RuntimeName = Literal["auto", "docker", "podman", "apptainer"]
-
 
 def _parse_sizes(value: Any) -> Any:
+    if value == AS_GIVEN:
+        return None
     if not (written := re.fullmatch(r"(\d+)(?:\s*v\s*(\d+))?", str(value).strip().lower())):
-        raise ValueError(f"{value!r} is not a group size. Write 5, or 6v9 for unequal groups.")
+        raise ValueError(f"{value!r} is not a group size. Write 5, 6v9 for unequal groups, or {AS_GIVEN}.")
     sizes = int(written[1]), int(written[2] or written[1])
     if not all(2 <= size <= MAX_GROUP_SIZE for size in sizes):
         raise ValueError(f"a group needs from 2 to {MAX_GROUP_SIZE} samples, not {value}.")
@@ -36,19 +38,20 @@ def _known_simulator(name: str) -> str:
     return name
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
 def _without_repeats(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(values))
 
 
-Sizes = Annotated[GroupSizes, BeforeValidator(_parse_sizes), PlainSerializer(sizes_label)]
+Sizes = Annotated[
+    GroupSizes | None,
+    BeforeValidator(_parse_sizes),
+    PlainSerializer(lambda sizes: sizes_label(sizes) if sizes else AS_GIVEN),
+]
 SimulatorName = Annotated[str, AfterValidator(_known_simulator)]
-# YAML reads a name such as 2019 as a number.
-Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
-_ONE_OR_MORE = Field(min_length=1), BeforeValidator(_as_list), AfterValidator(_without_repeats)
+_ONE_OR_MORE = Field(min_length=1), BeforeValidator(as_list), AfterValidator(_without_repeats)
+
+
+_DESIGN_KEYS = DesignOptions.model_fields.keys() - {"reference", "compare"}
 
 
 class Download(Declared):
@@ -56,21 +59,24 @@ class Download(Declared):
     sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
 
 
-class SourceSettings(Declared):
+class SourceSettings(DesignOptions):
     name: Name
     counts: Path | Download | None = None
     samples: Path | Download | None = None
     groups: dict[Name, tuple[Name, ...]] | None = None
-    reference: Name | None = None
-    compare: tuple[Name, Name] | None = None
+    linear: Path | Download | None = None
+    genes: Path | Download | None = None
+    gtf: Path | None = None
     format: str | None = None
+    columns: str | None = None
+    keep_shallow: bool = False
     simulators: Annotated[tuple[SimulatorName, ...], *_ONE_OR_MORE] | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _explain_bad_downloads(cls, values: Any) -> Any:
         """Left to pydantic, the first complaint would be that a download is not a path."""
-        for key in ("counts", "samples"):
+        for key in ("counts", "samples", "linear", "genes"):
             if isinstance(values, dict) and isinstance(values.get(key), dict):
                 validate(Download, values[key], f"The {key} of source {values.get('name')!r}")
         return values
@@ -81,34 +87,10 @@ class SourceSettings(Declared):
             raise ValueError("give either 'samples' (a sample sheet) or 'groups'.")
         return self
 
-
-class SlurmSettings(Declared):
-    partition: Name | None = None
-    account: Name | None = None
-    time_minutes: int = Field(default=240, ge=1)
-    memory_mb: int | None = Field(default=None, ge=1)
-    shard_minutes: float = Field(default=30, gt=0)
-
-
-class Execution(Declared):
-    """How and where methods run, for every command."""
-
-    runtime: RuntimeName = "auto"
-    limits: Limits = Limits()
-    tools: Annotated[tuple[Path, ...], BeforeValidator(_as_list)] = ()
-    images_lock: Path | None = None
-    slurm: SlurmSettings = SlurmSettings()
-
-    def overridden(self, overrides: dict[str, Any]) -> Self:
-        """With the command line's options: None is 'not given', and a block keeps its other keys."""
-        changes = {}
-        for key, value in overrides.items():
-            if isinstance(value, dict):
-                given = {name: item for name, item in value.items() if item is not None}
-                changes[key] = getattr(self, key).model_dump() | given
-            elif value is not None:
-                changes[key] = value
-        return self.replace(**changes)
+    @property
+    def has_design(self) -> bool:
+        """Whether a key asks for more than two plain groups."""
+        return bool(self.model_dump(exclude_defaults=True).keys() & _DESIGN_KEYS)
 
 
 class Configuration(Execution):
@@ -121,13 +103,16 @@ class Configuration(Execution):
     kinds: Annotated[tuple[Kind, ...], *_ONE_OR_MORE] = ("signal", "no_signal")
     replicates: int = Field(default=30, ge=1, le=MAX_REPLICATES, strict=True)
     methods: Annotated[tuple[str, ...], *_ONE_OR_MORE] = ("default",)
+    skip_unavailable: bool = False
     published_definitions: bool = False
 
     @model_validator(mode="after")
-    def _source_names_differ(self) -> Self:
+    def _sources_fit_together(self) -> Self:
         names = [source.name for source in self.sources]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two sources are named {repeated[0]!r}.")
+        if len({source.measure for source in self.sources}) > 1:
+            raise ValueError("ratio and abundance are different questions, so each needs its own benchmark.")
         return self
 
     def with_paths(self, change: Callable[[Path], Path]) -> Self:

@@ -1,115 +1,201 @@
-"""Preparing a real study for testing, and turning a method's result into a biologist's table."""
+"""The user's data and design, read and filtered: where every command starts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from circdem import inputs
+from circdem.core.dataset import Dataset
+from circdem.core.design import Design, Hypothesis, Pilot
 from circdem.core.errors import InputError
-from circdem.core.study import MIN_DETECTIONS, Study, detected
-from circdem.evaluation import MAIN_ALPHA
-from circdem.inputs import with_design
-from circdem.methods.catalogue import SETS, Capability, Catalogue, Method
+from circdem.core.keys import file_hash, key_of, table_key
+from circdem.core.study import sizes_label
+from circdem.inputs.annotation import annotate
+from circdem.inputs.design import DesignOptions, build_design
+from circdem.stats.tmm import tmm_factors
+from circdem.store.jobs import RealMatrix
 
-_OPTION_OF: dict[Capability, str] = {
-    "paired": "--paired",
-    "covariates": "--covariates",
-    "library_sizes": "--library-sizes",
-}
+FilePath = str | PathLike[str]
+Data = pd.DataFrame | FilePath
 
-
-@dataclass(frozen=True)
-class Design:
-    """What a test is asked to use beside the two groups, and which features it sees."""
-
-    paired: bool = False
-    covariates: tuple[str, ...] = ()
-    library_sizes: bool = False
-    min_samples: int = MIN_DETECTIONS
-
-    def unsupported_by(self, method: Method) -> list[str]:
-        """The options that were given and that the method would have to ignore."""
-        return [
-            option
-            for name, option in _OPTION_OF.items()
-            if getattr(self, name) and name not in method.supports
-        ]
+# Fewer features would mostly be normalised by themselves, which hides their changes.
+MIN_FEATURES_TO_NORMALISE = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Prepared:
-    """`study` is what methods see; of its sheet's optional columns, they are asked to use `columns`."""
+class Inputs:
+    """The user's files or data frames, and the options that say how to read them."""
 
-    study: Study
+    counts: Data | None
+    samples: Data
+    linear: Data | None = None
+    genes: Data | None = None
+    gtf: FilePath | None = None
+    annotation: FilePath | None = None
+    file_format: str | None = None
+    columns: str | None = None
+    keep_shallow: bool = False
+
+    def sources(self, *names: str) -> dict[str, Any]:
+        """Return these fields by name, each file as a path."""
+        values = {name: getattr(self, name) for name in names}
+        return {
+            name: Path(value).expanduser() if isinstance(value, str | PathLike) else value
+            for name, value in values.items()
+        }
+
+    def read(self, compare: tuple[str, ...] | None) -> Dataset:
+        dataset = inputs.read_dataset(
+            **self.sources("counts", "samples", "linear", "genes"),
+            compare=compare or None,
+            file_format=self.file_format,
+            columns=self.columns,
+            keep_shallow=self.keep_shallow,
+        )
+        return annotate(dataset, **self.sources("gtf", "annotation"))
+
+    def fingerprints(self) -> dict[str, str]:
+        """Return the SHA-256 of each file, and a key of the content of each data frame.
+
+        A file is named with as much of its path as it takes to tell the files apart.
+        """
+        tables = self.sources("counts", "samples", "linear", "genes")
+        paths = [*inputs.input_files(**tables), *filter(None, self.sources("gtf", "annotation").values())]
+        distinct, depth = list(dict.fromkeys(path.absolute() for path in paths)), 1
+        while len({path.parts[-depth:] for path in distinct}) < len(distinct):
+            depth += 1
+        frames = {name: table for name, table in tables.items() if isinstance(table, pd.DataFrame)}
+        return {"/".join(path.parts[-depth:]): file_hash(path) for path in distinct} | {
+            f"{name} (data frame)": table_key(table.astype(str) if name == "samples" else table)
+            for name, table in frames.items()
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """`counts` are those of the dataset that pass the design's filter.
+
+    `library_size_problem` says why the sheet's library sizes cannot be used, if it has any.
+    """
+
+    dataset: Dataset
     design: Design
-    columns: tuple[str, ...]
-    features_removed: int
+    options: DesignOptions
+    counts: pd.DataFrame
+    fingerprints: Mapping[str, str]
+    library_size_problem: str = ""
+
+    @cached_property
+    def layers(self) -> dict[str, pd.DataFrame]:
+        genes = {} if self.dataset.genes is None else {"genes": self.dataset.genes}
+        return {name: layer.loc[self.counts.index] for name, layer in self.dataset.layers.items()} | genes
+
+    @cached_property
+    def key(self) -> str:
+        """Equal for two experiments whose tables of results belong together."""
+        tables = [self.counts, self.design.variables, self.design.neutral_samples, *self.layers.values()]
+        described = [self.design.describe(hypothesis) for hypothesis in self.design.hypotheses]
+        annotations = self.dataset.annotations.to_csv()
+        return key_of(list(map(table_key, tables)), annotations, self.record["design"], described)
 
     @property
-    def direction(self) -> str:
-        (reference, other), (in_a, in_b) = self.study.group_names, self.study.sizes
-        return f"log2fc is {other} ({in_b} samples) over the reference {reference} ({in_a} samples)."
+    def group_sizes(self) -> pd.Series:
+        return self.design.variables["condition"].value_counts(sort=False)
 
     @property
-    def filtering(self) -> str:
-        return (
-            f"{len(self.study.counts):,} features are tested; the filter removed {self.features_removed:,} "
-            f"that are non-zero in fewer than {self.design.min_samples} samples."
-        )
+    def notes(self) -> list[str]:
+        return [*self.dataset.notes, *self.design.notes]
+
+    def matrix(self, layers: Collection[str] = ()) -> RealMatrix:
+        """Return the matrix for methods that declare these layers."""
+        chosen = {name: layer for name, layer in self.layers.items() if name in layers}
+        return RealMatrix({"counts": self.counts, "samples": self.design.neutral_samples, **chosen})
+
+    def pilot(self, hypothesis: Hypothesis, max_features: int | None = None, seed: int = 1) -> Pilot:
+        """Return what a simulator starts from: at most `max_features`, drawn blind to the groups."""
+        design, rows = self.design, np.arange(len(self.counts))
+        if max_features and len(rows) > max_features:
+            rows = np.sort(np.random.default_rng(seed).choice(rows, max_features, replace=False))
+        layers = {"linear": self.layers["linear"].iloc[rows]} if design.measure == "ratio" else {}
+        model, counts = design.model(hypothesis), self.counts.iloc[rows]
+        return Pilot(counts, design.neutral_samples, model, design.feature_filter, design.measure, layers)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """The settings, for a manifest."""
+        design = self.design
+        settled = {"formula": design.formula, **vars(design.feature_filter)}
+        unspelt = self.options.model_dump(mode="json", exclude={"design", "reference", "compare"})
+        return {
+            "reference": design.groups[0],
+            "compared": ", ".join(design.groups[1:]),
+            "samples_per_group": sizes_label(list(self.group_sizes)),
+            "design": unspelt | settled,
+            "tests": {hypothesis.name: design.describe(hypothesis) for hypothesis in design.hypotheses},
+        }
+
+    def describe(self) -> list[str]:
+        """Return the formula, the filter and each group's depth, a sentence each."""
+        design, removed = self.design, len(self.dataset.counts) - len(self.counts)
+        depths = self.dataset.counts.sum().groupby(design.variables["condition"], observed=True).median()
+        return [
+            f"Design: {design.formula}",
+            f"{len(self.counts):,} features are tested, being {design.feature_filter}; the filter removed "
+            f"{removed:,} others.",
+            "Median back-spliced reads per sample: "
+            + ", ".join(f"{group} {reads:,.0f}" for group, reads in depths.items())
+            + ".",
+        ]
+
+    @property
+    def library_size_origin(self) -> str:
+        if self.dataset.genes is not None:
+            return "the gene counts' totals with their TMM factors"
+        return f"the library sizes in {self.dataset.headings.get('library_size', 'library_size')!r}"
 
 
-def prepare(study: Study, design: Design) -> Prepared:
-    designed = with_design(
-        study, paired=design.paired, covariates=design.covariates, library_sizes=design.library_sizes
-    )
-    columns = tuple(designed.samples.columns.drop("condition"))
-    # A method that cannot work without library sizes gets them unasked.
-    samples = designed.samples.assign(**study.samples.filter(["library_size"]))
-    kept = detected(study.counts, design.min_samples)
-    if not kept.any():
-        raise InputError(f"No feature is non-zero in {design.min_samples} or more samples.")
-    counts = study.counts[kept]
-    if len(empty := counts.columns[counts.sum() == 0]):
+def known_library_sizes(dataset: Dataset) -> pd.Series:
+    """Return the gene counts' totals times their TMM factors, or else the sheet's checked library sizes."""
+    if dataset.genes is None:
+        return inputs.library_sizes(dataset)
+    return dataset.genes.sum() * tmm_factors(dataset.genes.to_numpy())
+
+
+def prepare(dataset: Dataset, options: DesignOptions, fingerprints: Mapping[str, str]) -> Experiment:
+    """Return the experiment, or raise `InputError` if no method could test it soundly."""
+    dataset, design = build_design(dataset, options)
+    problem = ""
+    if options.library_sizes or dataset.genes is not None or "library_size" in dataset.samples:
+        try:
+            sizes = known_library_sizes(dataset)
+            design = replace(design, library_sizes=sizes, uses_library_sizes=options.library_sizes)
+        except InputError as refusal:
+            if options.library_sizes:
+                raise
+            problem = str(refusal)
+    if design.measure == "ratio" and "linear" not in dataset.layers:
         raise InputError(
-            f"Sample {empty[0]!r} has no read in any feature that is non-zero in {design.min_samples} "
-            "or more samples. Check that its features are named like the others', or leave it out."
+            dataset.layer_problems.get("linear")
+            or "--measure ratio needs linear counts, and these inputs have none. Give --linear, or "
+            "--genes with the host genes (--gtf), or STAR's SJ.out.tab files in a column 'junctions' of "
+            "the sheet."
         )
-    filtered = replace(
-        designed, counts=counts, samples=samples, annotations=study.annotations.reindex(counts.index)
-    )
-    return Prepared(filtered, design, columns, int((~kept).sum()))
+    counts = dataset.counts[design.feature_filter.keep(dataset.counts)]
+    if counts.empty:
+        raise InputError(f"No feature is {design.feature_filter}.")
+    for sample in counts.columns[counts.sum() == 0]:
+        raise InputError(
+            f"Sample {sample!r} has no read in any feature that is {design.feature_filter}. "
+            "Check that its features are named like the others', or leave it out."
+        )
+    return Experiment(dataset, design, options, counts, fingerprints, problem)
 
 
-def choose_methods(catalogue: Catalogue, names: Sequence[str], design: Design) -> list[Method]:
-    """A named method must suit the design. A set yields those that do, and no superseded one."""
-    named = catalogue.select(name for name in names if name.strip().lower() not in SETS)
-    for method in named:
-        if options := design.unsupported_by(method):
-            able = [other.id for other in catalogue.select(["default"]) if not design.unsupported_by(other)]
-            raise InputError(f"{method.id} cannot use {' or '.join(options)}. These can: {', '.join(able)}.")
-    chosen = [
-        method
-        for method in catalogue.select(names)
-        if method in named or not (method.successor or method.is_baseline or design.unsupported_by(method))
-    ]
-    if not chosen:
-        raise InputError("Name at least one method that suits the design. 'circdem methods' lists them.")
-    return chosen
-
-
-def called(result: pd.DataFrame) -> pd.Series:
-    return result["padj"] <= MAIN_ALPHA
-
-
-def results_table(study: Study, result: pd.DataFrame) -> pd.DataFrame:
-    """The contract's four columns, each group's mean count and detections, then the user's annotations."""
-    groups = {
-        name: study.counts.loc[:, (study.samples["condition"] == code).to_numpy()]
-        for name, code in zip(study.group_names, "AB", strict=True)
-    }
-    means = {f"mean_count_{name}": counts.mean(axis=1) for name, counts in groups.items()}
-    detections = {f"detected_in_{name}": (counts > 0).sum(axis=1) for name, counts in groups.items()}
-    table = pd.concat([result, pd.DataFrame(means | detections)], axis=1)
-    taken = {"feature_id", *table.columns}
-    annotations = study.annotations.rename(columns=lambda name: f"input_{name}" if name in taken else name)
-    return pd.concat([table, annotations], axis=1).rename_axis("feature_id").reset_index()
+def load_experiment(given: Inputs, options: DesignOptions) -> Experiment:
+    return prepare(given.read(options.compare), options, given.fingerprints())

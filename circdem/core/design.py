@@ -1,13 +1,14 @@
 """The user's experiment: its variables and formula, the hypotheses, and which features are tested."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from itertools import count
 from typing import Literal
 
 import pandas as pd
 
+from circdem.core.keys import key_of, table_key
 from circdem.core.model import HypothesisKind, Model, Term, is_factor
 from circdem.core.study import MIN_DETECTIONS, detected
 
@@ -177,3 +178,9 @@ class Pilot:
     feature_filter: FeatureFilter = field(default_factory=FeatureFilter)
     measure: Measure = "abundance"
     layers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+    @cached_property
+    def key(self) -> str:
+        tables = {"counts": self.counts, "samples": self.samples, **self.layers}
+        settings = astuple(self.model), astuple(self.feature_filter), self.measure
+        return key_of({name: table_key(table) for name, table in tables.items()}, settings)

@@ -19,8 +19,14 @@ class MachineryError(CircdemError):
     """The engine, the disk or the scheduler failed. Never stored as a method's result."""
 
 
+# What a user can mend: these reach them as `explain` words them.
+EXPECTED_ERRORS = (CircdemError, OSError, MemoryError)
+
+
 def explain(error: BaseException) -> str:
     """The message for a CircdemError, or for what the operating system refused."""
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this input. Close other programs, or use a larger machine."
     if not isinstance(error, OSError):
         return str(error)
     if error.errno in (errno.ENOSPC, errno.EDQUOT):

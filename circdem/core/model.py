@@ -88,6 +88,15 @@ class Model:
         factors = [name for name in self.variables if name not in self.tested and is_factor(samples[name])]
         return samples.groupby(factors).ngroup().to_numpy() if factors else np.zeros(len(samples), dtype=int)
 
+    def two_group_view(self, samples: pd.DataFrame) -> pd.DataFrame:
+        """Return the contrast's two groups, as ``A`` and ``B``, for a method without contrasts.
+
+        A variable that has one value among them is left out.
+        """
+        view = samples[samples["condition"].isin(self.levels)]
+        view = view.assign(condition=view["condition"].map(dict(zip(self.levels, "AB", strict=True))))
+        return view.drop(columns=[name for name in self.variables if view[name].nunique() == 1])
+
     def _encode(self, samples: pd.DataFrame) -> tuple[np.ndarray, dict[frozenset[str], list[int]]]:
         """Return the model matrix, and the positions of each term's columns."""
         # It is slow to import, and the command line's help does without.

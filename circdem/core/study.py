@@ -1,9 +1,15 @@
 """A count matrix with its two groups, real or simulated."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
+import numpy as np
 import pandas as pd
+
+from circdem.core.keys import key_of
 
 Kind = Literal["signal", "no_signal"]
 GroupSizes = tuple[int, int]
@@ -42,6 +48,15 @@ class Study:
         in_b = int((self.samples["condition"] == "B").sum())
         return len(self.samples) - in_b, in_b
 
+    @cached_property
+    def key(self) -> str:
+        """A fingerprint of what was read, so that saving a file another way reruns nothing."""
+        counts = hashlib.sha256(np.ascontiguousarray(self.counts.to_numpy(), dtype="<i8").data).hexdigest()
+        used = self.samples[
+            [name for name in self.samples if name in ("condition", "library_size", "subject")]
+        ]
+        return key_of(counts, self.counts.index.tolist(), used.to_csv(lineterminator="\n"), self.group_names)
+
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
@@ -63,6 +78,6 @@ def detected(counts: pd.DataFrame, min_samples: int = MIN_DETECTIONS) -> pd.Seri
     return (counts > 0).sum(axis=1) >= min_samples
 
 
-def sizes_label(sizes: GroupSizes) -> str:
-    """``5`` for equal groups, ``6v9`` for unequal ones."""
-    return str(sizes[0]) if sizes[0] == sizes[1] else f"{sizes[0]}v{sizes[1]}"
+def sizes_label(sizes: Sequence[int]) -> str:
+    """Return ``5`` for equal groups, and ``6v9`` for unequal ones."""
+    return str(sizes[0]) if len(set(sizes)) == 1 else "v".join(map(str, sizes))

@@ -13,7 +13,7 @@ BIN_EDGES = {"log2fc_from": (0, 0.5, 1, 1.5, 2, 3, 4), "mean_count_from": (0, 1,
 CHANGES = ("circle", "linear", "both")
 
 
-def _lower_edges(values: np.ndarray, column: str) -> np.ndarray:
+def lower_edges(values: np.ndarray, column: str) -> np.ndarray:
     edges = np.array(BIN_EDGES[column], dtype=float)
     return np.where(np.isnan(values), np.nan, edges[np.digitize(values, edges) - 1])
 
@@ -49,8 +49,8 @@ def recall_table(results: Results) -> pd.DataFrame:
     effects = np.abs(results.simulation.truth["log2fc"].reindex(counts.index).to_numpy(dtype=float))
     features = pd.DataFrame(
         {
-            "log2fc_from": _lower_edges(effects, "log2fc_from"),
-            "mean_count_from": _lower_edges(counts.to_numpy().mean(axis=1), "mean_count_from"),
+            "log2fc_from": lower_edges(effects, "log2fc_from"),
+            "mean_count_from": lower_edges(counts.to_numpy().mean(axis=1), "mean_count_from"),
         }
     )
     by_bin = features.groupby(list(BIN_EDGES), dropna=False)

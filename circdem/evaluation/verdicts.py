@@ -1,23 +1,24 @@
-"""Whether each method holds its FDR in a cell of the grid, and whether the best one's lead is real."""
+"""Whether a method holds its FDR, and whether a lead in recall is real."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from circdem.evaluation.evidence import fdr_quantile, summarise_runs
 from circdem.evaluation.metrics import MAIN_ALPHA
-from circdem.evaluation.summary import CELL, FAILURES
+from circdem.evaluation.summary import CELL
 
-# No number of replicates can show that an FDR of exactly alpha is at most alpha, so "holds" has a margin.
+# No number of simulations can show that an FDR of exactly alpha is at most alpha, so "holds" has a margin.
 TOLERATED_FDR = 1.5 * MAIN_ALPHA
 MIN_REPLICATES = 5
-# Per matrix, on average. Calling next to nothing holds any FDR and helps nobody.
-MIN_TRUE_CALLS = 1
-ONE_SIDED_LEVEL = 0.95
 
 
 class Verdict(StrEnum):
+    """From the best to the worst."""
+
     HOLDS = "holds"
     APPEARS_TO_HOLD = "appears to hold"
     FINDS_TOO_LITTLE = "finds too little"
@@ -28,79 +29,80 @@ class Verdict(StrEnum):
 
 
 HOLDING = [Verdict.HOLDS, Verdict.APPEARS_TO_HOLD]
-_BEST_FIRST = list(Verdict)
 
 
-def judge(runs: pd.DataFrame) -> pd.DataFrame:
-    """A row per cell and method: the FDR and recall at `MAIN_ALPHA` with 90% intervals, and a verdict."""
-    signal = runs[(runs["kind"] == "signal") & (runs["alpha"] == MAIN_ALPHA)]
-    prepared = signal.assign(
-        failed=signal["status"].isin(FAILURES),
-        true_calls=(signal["calls"] * (1 - signal["fdp"])).round(),
-        # A few FDPs that happen to be 0 have no spread, yet prove little. So the variance is never taken
-        # to be less than that of independent calls that are each false with probability alpha.
-        least_variance=MAIN_ALPHA * (1 - MAIN_ALPHA) / signal["calls"].clip(lower=1),
-    )
-    table = prepared.groupby([*CELL, "method"], sort=False).agg(
-        replicates=("fdp", "count"),
-        failed=("failed", "sum"),
-        calls=("calls", "mean"),
-        true_calls=("true_calls", "mean"),
-        fdr=("fdp", "mean"),
-        fdr_variance=("fdp", "var"),
-        least_variance=("least_variance", "mean"),
-        tpr=("tpr", "mean"),
-        tpr_variance=("tpr", "var"),
-        tpr_replicates=("tpr", "count"),
-    )
-    variance = table["fdr_variance"].clip(lower=table["least_variance"])
-    for metric, margin in (
-        ("fdr", _margin(variance, table["replicates"])),
-        ("tpr", _margin(table["tpr_variance"], table["tpr_replicates"])),
-    ):
-        table[f"{metric}_low"] = (table[metric] - margin).clip(lower=0)
-        table[f"{metric}_high"] = (table[metric] + margin).clip(upper=1)
-    table["verdict"] = _verdicts(table)
-    estimates = [metric + end for metric in ("fdr", "tpr") for end in ("", "_low", "_high")]
-    return table[["verdict", *estimates, "calls", "true_calls", "replicates", "failed"]].reset_index()
+@dataclass(frozen=True)
+class VerdictRule:
+    """The limits that ``str(rule)`` puts in words. `risk` is the chance that one bound is wrong."""
+
+    risk: float = 0.05
+    highest_estimate: float = 1.1 * MAIN_ALPHA
+    highest_bound: float = 2 * MAIN_ALPHA
+    max_failed_share: float = 0.05
+    min_true_calls: float = 1
+
+    def __str__(self) -> str:
+        return (
+            f"Holds: over {MIN_REPLICATES} or more simulations, the FDR is at most "
+            f"{self.highest_estimate:g} and its upper bound at most {TOLERATED_FDR:g}. Appears to hold: the "
+            f"FDR is at most {MAIN_ALPHA} and its upper bound at most {self.highest_bound:g}. Exceeds: its "
+            f"lower bound is over {MAIN_ALPHA}. Finds too little: less than {self.min_true_calls:g} true "
+            f"call per simulation. Fails to run: over {self.max_failed_share:.0%} of its runs fail. Not "
+            "scored: the method does not apply, or there was nothing to test. Doubtful: none of these."
+        )
 
 
-def _margin(variance: pd.Series, count: pd.Series, level: float = ONE_SIDED_LEVEL) -> pd.Series:
-    return stdtrit(count - 1, level) * np.sqrt(variance / count)
-
-
-def _verdicts(table: pd.DataFrame) -> np.ndarray:
-    bounded = (table["fdr_high"] <= TOLERATED_FDR) & (table["replicates"] >= MIN_REPLICATES)
+def verdict(evidence: pd.DataFrame, rule: VerdictRule) -> pd.DataFrame:
+    """Return the rows of `summarise_runs` with ``fdr_low``, ``fdr_high`` and a ``verdict`` each."""
+    fdr, runs = evidence["fdr"], evidence["replicates"]
+    low = fdr_quantile(evidence, rule.risk).clip(upper=fdr)
+    high = fdr_quantile(evidence, 1 - rule.risk).clip(lower=fdr)
+    # Rounded, so that an FDR of exactly alpha passes whatever the order of summation.
+    within_alpha = fdr.round(12) <= MAIN_ALPHA
+    bounded = (fdr <= rule.highest_estimate) & (high <= TOLERATED_FDR) & (runs >= MIN_REPLICATES)
     first_that_applies = {
-        Verdict.FAILS: table["failed"] > table["replicates"],
-        Verdict.NOT_SCORED: table["replicates"] == 0,
-        Verdict.EXCEEDS: table["fdr_low"] > MAIN_ALPHA,
-        Verdict.DOUBTFUL: (table["fdr"] > MAIN_ALPHA) & ~bounded,
-        Verdict.FINDS_TOO_LITTLE: table["true_calls"] < MIN_TRUE_CALLS,
+        Verdict.FAILS: evidence["failed"] > rule.max_failed_share * (runs + evidence["failed"]),
+        Verdict.NOT_SCORED: runs == 0,
+        Verdict.EXCEEDS: low > MAIN_ALPHA,
+        Verdict.FINDS_TOO_LITTLE: (evidence["true_calls"] < rule.min_true_calls) & (within_alpha | bounded),
         Verdict.HOLDS: bounded,
+        Verdict.APPEARS_TO_HOLD: within_alpha & (high <= rule.highest_bound),
     }
-    names = [str(verdict) for verdict in first_that_applies]
-    return np.select(list(first_that_applies.values()), names, str(Verdict.APPEARS_TO_HOLD))
+    names = np.select(
+        list(first_that_applies.values()), list(map(str, first_that_applies)), str(Verdict.DOUBTFUL)
+    )
+    return evidence.assign(fdr_low=low, fdr_high=high, verdict=names)
 
 
 def overall_verdict(verdicts: pd.Series) -> Verdict:
-    """A method's worst verdict under several simulators.
+    """Return a method's worst verdict in several scenarios.
 
-    Finding too little under one of them breaks no promise, so it only rules out a firm "holds".
+    Finding too little in only some of them makes no false call, so that gives "appears to hold".
     """
-    worst = max(map(Verdict, verdicts), key=_BEST_FIRST.index)
+    worst = max(map(Verdict, verdicts), key=list(Verdict).index)
     if worst == Verdict.FINDS_TOO_LITTLE and verdicts.isin(HOLDING).any():
         return Verdict.APPEARS_TO_HOLD
     return worst
 
 
-def not_clearly_behind(recalls: pd.DataFrame, leader: str) -> list[str]:
-    """The methods whose recall cannot be told from the leader's, by a paired t-test at 5%.
+def judge(runs: pd.DataFrame) -> pd.DataFrame:
+    """Return a benchmark's verdict per cell and method, with 90% intervals of the FDR and the recall."""
+    signal, rule = runs[(runs["kind"] == "signal") & (runs["alpha"] == MAIN_ALPHA)], VerdictRule()
+    table = verdict(summarise_runs(signal, [*CELL, "method"]), rule).rename(columns={"recall": "tpr"})
+    margin = stdtrit(table["replicates"] + table["failed"] - 1, 1 - rule.risk) * table["recall_se"]
+    table = table.assign(tpr_low=(table["tpr"] - margin).clip(0), tpr_high=(table["tpr"] + margin).clip(0, 1))
+    estimates = [metric + end for metric in ("fdr", "tpr") for end in ("", "_low", "_high")]
+    return table[["verdict", *estimates, "calls", "true_calls", "replicates", "failed"]].reset_index()
 
-    `recalls` has a row per replicate and a column per method. The test is two-sided because the leader
+
+def not_clearly_behind(recalls: pd.DataFrame, leader: str) -> list[str]:
+    """Return the methods whose recall cannot be told from the leader's, by a paired t-test at 5%.
+
+    `recalls` has a row per simulation and a column per method. The test is two-sided because the leader
     was picked for being ahead.
     """
     leads = recalls.drop(columns=leader).rsub(recalls[leader], axis="index")
-    margin = _margin(leads.var(), leads.count(), level=(1 + ONE_SIDED_LEVEL) / 2)
-    behind = (leads.mean() > margin) & (leads.count() >= MIN_REPLICATES)
+    behind = (leads.mean() > stdtrit(leads.count() - 1, 0.975) * leads.sem()) & (
+        leads.count() >= MIN_REPLICATES
+    )
     return list(leads.columns[~behind])

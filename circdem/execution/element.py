@@ -8,21 +8,24 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from circdem.core.declarations import read_yaml, validate
-from circdem.core.errors import CircdemError, MachineryError, explain
+from circdem.core.errors import EXPECTED_ERRORS, MachineryError, explain
 from circdem.execution.batches import by_container
+from circdem.execution.running import Workspace
+from circdem.execution.settings import Execution
 from circdem.execution.shards import Shard
 from circdem.store.store import Store
 from containers import find_launcher
-from tasks.running import settle
 
 
 def run_shard(path: Path) -> None:
     shard = validate(Shard, read_yaml(path), path)
-    jobs, runtime, store = shard.jobs(), find_launcher(shard.runtime), Store(shard.store)
-    print(f"{len(jobs)} runs on {socket.gethostname()} with {runtime.describe()}", flush=True)
-    store.sweep()
+    jobs, engine = shard.jobs(), find_launcher(shard.runtime) if shard.runtime else None
+    workspace = Workspace(Store(shard.store), engine, Execution(limits=shard.limits))
+    launcher = workspace.launcher_for(jobs[0])
+    print(f"{len(jobs)} runs on {socket.gethostname()} with {launcher.describe()}", flush=True)
+    workspace.store.sweep()
     for batch in by_container(jobs):
-        for left in settle(batch, store, runtime, shard.limits, heartbeat=lambda: None):
+        for left in workspace.run_pending(batch):
             print(f"{batch.tool.name}: {len(batch.jobs) - left} of {len(batch.jobs)} runs", flush=True)
 
 
@@ -36,5 +39,5 @@ if __name__ == "__main__":
     try:
         with threadpool_limits(1):
             run_shard(Path(sys.argv[1]))
-    except (CircdemError, OSError) as error:
+    except EXPECTED_ERRORS as error:
         sys.exit(f"Error: {explain(error)}")

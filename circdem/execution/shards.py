@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
-from circdem.commands.configuration import SlurmSettings
 from circdem.core.declarations import Declared
 from circdem.core.errors import InputError
 from circdem.core.limits import Limits
+from circdem.core.model import Model
 from circdem.execution.batches import startup_seconds
+from circdem.execution.settings import SlurmSettings
 from circdem.methods.catalogue import Catalogue, Tool, load_catalogue
 from circdem.store.jobs import Job
 
@@ -65,7 +66,8 @@ class JobDescription(Declared):
     matrix_shape: tuple[int, int]
     seed: int
     columns: tuple[str, ...]
-    pinned_image: str | None
+    environment: str | None
+    model: Model
     weights: "JobDescription | None"
 
     @classmethod
@@ -77,7 +79,8 @@ class JobDescription(Declared):
             matrix_shape=job.matrix_shape,
             seed=job.seed,
             columns=job.columns,
-            pinned_image=job.pinned_image,
+            environment=job.environment,
+            model=job.model,
             weights=cls.of(job.weights) if job.weights else None,
         )
 
@@ -91,7 +94,8 @@ class JobDescription(Declared):
             self.seed,
             self.columns,
             self.weights.job(catalogue) if self.weights else None,
-            self.pinned_image,
+            self.environment,
+            self.model,
         )
         if job.key != self.key:
             raise InputError(
@@ -104,7 +108,7 @@ class Shard(Declared):
     """All that an element needs, beside the matrices in the store and the images."""
 
     store: Path
-    runtime: str
+    runtime: str | None
     limits: Limits
     tools: tuple[Path, ...]
     descriptions: tuple[JobDescription, ...]

@@ -17,10 +17,11 @@ from circdem.core.files import write_text
 from circdem.core.keys import key_of
 from circdem.execution import slurm_queue
 from circdem.execution.estimates import cost_model
+from circdem.execution.executor import provide_images
+from circdem.execution.running import Workspace
 from circdem.execution.shards import JobDescription, Shard, plan_shards
 from circdem.execution.slurm_queue import ENDED, Element
 from circdem.store.jobs import Job
-from tasks.step import Workspace
 
 # Beside a job's own memory: the runner with its libraries, and the Python that stores the results.
 DEFAULT_EXTRA_MEMORY_MB = 2048
@@ -43,12 +44,12 @@ class _Array:
     shards: list[list[Job]]
 
 
-class Cluster:
+class SlurmExecutor:
     """Refuses at once, before anything is simulated, if no array could be submitted."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, workers: int) -> None:
         slurm_queue.require_slurm()
-        self._workspace, self._store = workspace, workspace.store
+        self._workspace, self._store, self._workers = workspace, workspace.store, workers
         self._settings, self._limits = workspace.execution.slurm, workspace.execution.limits
         self._memory_mb = self._settings.memory_mb or self._limits.memory_mb + DEFAULT_EXTRA_MEMORY_MB
         # Slurm would kill a method that is within its limit, and that would be recorded as its crash.
@@ -60,8 +61,8 @@ class Cluster:
         # Slurm itself then remembers our array, wherever the command that submitted it has gone.
         self._job_name = f"circdem-{key_of(str(self._store.root))[:12]}"
 
-    def settle(self, jobs: Sequence[Job]) -> None:
-        """Return once every job has an outcome. Their matrices and images must be there."""
+    def run(self, jobs: Sequence[Job]) -> None:
+        provide_images(self._workspace, self._workspace.pending(jobs), self._workers)
         try:
             if array := self._submit_missing(jobs):
                 self._conclude(array, self._wait(array.id))
@@ -75,15 +76,12 @@ class Cluster:
     def _note(self, text: str) -> None:
         self._workspace.channel.send("note", text)
 
-    def _missing(self, jobs: Sequence[Job]) -> list[Job]:
-        return [job for job in jobs if not self._store.is_settled(job, self._limits)]
-
     def _submit_missing(self, jobs: Sequence[Job]) -> _Array | None:
-        while missing := self._missing(jobs):
+        while missing := self._workspace.pending(jobs):
             with FileLock(self._store.root / "slurm" / "submitting.lock"):
                 active = [element for element in slurm_queue.elements(self._job_name) if element.is_active]
                 if not active:
-                    missing = self._missing(missing)
+                    missing = self._workspace.pending(missing)
                     return self._submit(jobs, missing) if missing else None
             self._note(f"Waiting for Slurm array {active[0].array}, which is still working on this folder")
             self._wait(active[0].array)
@@ -106,7 +104,7 @@ class Cluster:
     def _describe(self, jobs: Sequence[Job]) -> Shard:
         return Shard(
             store=self._store.root,
-            runtime=self._workspace.runtime.name,
+            runtime=self._workspace.engine and self._workspace.engine.name,
             limits=self._limits,
             tools=tuple(folder.resolve() for folder in self._workspace.execution.tools),
             descriptions=tuple(map(JobDescription.of, jobs)),
@@ -160,7 +158,9 @@ class Cluster:
     def _conclude(self, array: _Array, states: dict[str, str]) -> None:
         deadline = time.monotonic() + FILE_SYSTEM_LAG_SECONDS
         left = {str(index): shard for index, shard in enumerate(array.shards)}
-        while left := {index: missing for index, jobs in left.items() if (missing := self._missing(jobs))}:
+        while left := {
+            index: missing for index, jobs in left.items() if (missing := self._workspace.pending(jobs))
+        }:
             if time.monotonic() > deadline or all(states.get(index) != "COMPLETED" for index in left):
                 raise MachineryError(_explain_failure(array, left, states))
             time.sleep(MIN_POLL_SECONDS)

@@ -3,7 +3,6 @@
 from circdem.inputs.annotation import annotate, read_genes
 from circdem.inputs.counts import CountMatrix
 from circdem.inputs.depths import library_sizes
-from circdem.inputs.design import with_design
 from circdem.inputs.detectors import FORMATS
 from circdem.inputs.groups import order_groups
 from circdem.inputs.levels import order_levels
@@ -22,5 +21,4 @@ __all__ = [
     "read_matrix",
     "read_study",
     "study_from_frames",
-    "with_design",
 ]

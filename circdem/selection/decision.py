@@ -1,29 +1,14 @@
-"""Judging the finalists on replicates that played no part in choosing them."""
+"""Judging the finalists on validation runs, which played no part in choosing them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
-import numpy as np
 import pandas as pd
 
-from circdem.evaluation import MAIN_ALPHA
-from circdem.evaluation.evidence import (
-    HIGHEST_ESTIMATE,
-    fdr_quantile,
-    level_with,
-    paired_recalls,
-    per_method,
-    weigh,
-)
-from circdem.evaluation.verdicts import HOLDING, TOLERATED_FDR, Verdict
-from circdem.selection.screening import Contender
-
-# The chance that any finalist's FDR under a simulator lies above its upper bound.
-RISK = 0.1
-# With few calls even a sound method cannot be shown to stay under TOLERATED_FDR. If its estimate is
-# within the nominal level, its bound may reach this.
-HIGHEST_BOUND = 2 * MAIN_ALPHA
+from circdem.evaluation.evidence import recall_per_run, summarise_runs
+from circdem.evaluation.verdicts import HOLDING, Verdict, not_clearly_behind, overall_verdict, verdict
+from circdem.selection.settings import Candidate, RaceSettings
 
 
 class Conclusion(StrEnum):
@@ -50,53 +35,49 @@ class Decision:
         return self.method if self.conclusion == Conclusion.ADVISED else None
 
 
-def judge_finalists(fresh: pd.DataFrame) -> pd.DataFrame:
-    """`weigh`, with bounds that hold for all finalists at once, and each method's ``verdict``.
+def paired_recalls(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
+    """Return recall, averaged over scenarios: a column per method, a row per simulation that all ran on."""
+    own = runs.assign(recall=recall_per_run(runs).fillna(0))[runs["method"].isin(methods)]
+    wide = own.pivot(index="replicate", columns=["method", "simulator"], values="recall").dropna()
+    return wide.T.groupby("method").mean().T[list(methods)]
 
-    A method must pass under every simulator, so the number of simulators needs no allowance.
+
+def level_with(recalls: pd.DataFrame, leader: str, tolerance: float) -> set[str]:
+    """Return the methods of `paired_recalls` that are not both clearly and by over `tolerance` behind."""
+    means = recalls.mean()
+    return {*means.index[means >= (1 - tolerance) * means[leader]], *not_clearly_behind(recalls, leader)}
+
+
+def judge_finalists(validation_runs: pd.DataFrame, settings: RaceSettings) -> pd.DataFrame:
+    """Return each finalist's evidence per scenario, with ``scenario_verdict`` and its overall ``verdict``.
+
+    The race's risk is divided among the finalists, and is never more than a benchmark's. A method must pass
+    in every scenario, so their number needs no such allowance.
     """
-    table = weigh(fresh)
-    risk = RISK / fresh["method"].nunique()
-    table["fdr_low"] = fdr_quantile(table, risk).clip(upper=table["fdr"])
-    table["fdr_high"] = fdr_quantile(table, 1 - risk).clip(lower=table["fdr"])
-    passes = pd.DataFrame(
-        {
-            "not_above": ~(table["fdr_low"] > MAIN_ALPHA),
-            "firm": (table["fdr"] <= HIGHEST_ESTIMATE) & (table["fdr_high"] <= TOLERATED_FDR),
-            "apparent": (table["fdr"] <= MAIN_ALPHA) & (table["fdr_high"] <= HIGHEST_BOUND),
-        }
-    )
-    passes["apparent"] |= passes["firm"]
-    everywhere, methods = passes.groupby("method", sort=False).all(), per_method(table)
-    first_that_applies = {
-        Verdict.FAILS: methods["unreliable"],
-        Verdict.EXCEEDS: ~everywhere["not_above"],
-        Verdict.FINDS_TOO_LITTLE: ~methods["finds_enough"],
-        Verdict.HOLDS: everywhere["firm"],
-        Verdict.APPEARS_TO_HOLD: everywhere["apparent"],
-    }
-    names = [str(verdict) for verdict in first_that_applies]
-    verdicts = np.select(list(first_that_applies.values()), names, str(Verdict.DOUBTFUL))
-    return table.join(pd.Series(verdicts, methods.index, name="verdict"))
+    risk = min(settings.rule.risk, settings.risk / validation_runs["method"].nunique())
+    rule = replace(settings.rule, risk=risk)
+    table = verdict(summarise_runs(validation_runs), rule)
+    overall = table["verdict"].groupby("method").transform(lambda verdicts: str(overall_verdict(verdicts)))
+    return table.assign(scenario_verdict=table["verdict"], verdict=overall)
 
 
-def decide(finishers: Sequence[Contender], fresh: pd.DataFrame) -> Decision:
-    """Choose among the finalists that were tested to the end; `fresh` has all finalists' runs."""
-    judged = judge_finalists(fresh)
-    verdict, recall = judged["verdict"].groupby("method").first(), per_method(judged)["recall"]
+def decide(tested: Sequence[Candidate], validation_runs: pd.DataFrame, settings: RaceSettings) -> Decision:
+    """Choose among the finalists that had a full test. `validation_runs` are those of all finalists."""
+    judged = judge_finalists(validation_runs, settings).groupby("method")
+    verdicts, recall = judged["verdict"].first(), judged["recall"].mean().fillna(0)
 
-    def preference(contender: Contender) -> tuple[int, bool, float, float]:
-        firm = verdict[contender.id] == Verdict.HOLDS
-        return contender.oddness, not firm, -recall[contender.id], contender.seconds
+    def preference(candidate: Candidate) -> tuple[int, bool, float, float]:
+        firm = verdicts[candidate.id] == Verdict.HOLDS
+        return candidate.tie_rank, not firm, -recall[candidate.id], candidate.seconds
 
-    adequate = [contender for contender in finishers if verdict[contender.id] in HOLDING]
+    adequate = [candidate for candidate in tested if verdicts[candidate.id] in HOLDING]
     if not adequate:
-        if silent := [one for one in finishers if verdict[one.id] == Verdict.FINDS_TOO_LITTLE]:
+        if silent := [one for one in tested if verdicts[one.id] == Verdict.FINDS_TOO_LITTLE]:
             return Decision(Conclusion.NO_POWER, min(silent, key=preference).id)
-        return Decision(Conclusion.ALL_FAIL if (verdict == Verdict.FAILS).all() else Conclusion.NO_CONTROL)
+        return Decision(Conclusion.ALL_FAIL if (verdicts == Verdict.FAILS).all() else Conclusion.NO_CONTROL)
 
-    recalls = paired_recalls(fresh, [contender.id for contender in adequate])
+    recalls = paired_recalls(validation_runs, [candidate.id for candidate in adequate])
     leader = str(recalls.mean().idxmax())
-    level = level_with(recalls, leader)
-    first, *others = sorted((contender for contender in adequate if contender.id in level), key=preference)
-    return Decision(Conclusion.ADVISED, first.id, leader, tuple(contender.id for contender in others))
+    level = level_with(recalls, leader, settings.recall_tolerance)
+    first, *others = sorted((candidate for candidate in adequate if candidate.id in level), key=preference)
+    return Decision(Conclusion.ADVISED, first.id, leader, tuple(candidate.id for candidate in others))

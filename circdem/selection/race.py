@@ -1,4 +1,4 @@
-"""The race: a few replicates for every method, and more for those still in contention."""
+"""The race: a few simulations for every method, and more for those that may still win."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -9,63 +9,51 @@ from statistics import median
 import pandas as pd
 
 from circdem.evaluation import MAIN_ALPHA
-from circdem.evaluation.evidence import per_method, weigh
+from circdem.evaluation.evidence import summarise_runs
 from circdem.evaluation.verdicts import Verdict
 from circdem.selection.decision import Conclusion, Decision, decide, judge_finalists
-from circdem.selection.screening import CHALLENGER_CHANCE, Contender, next_to_test, prospects, select
-
-SIMULATORS = ("thinning", "negbin")
+from circdem.selection.screening import next_to_test, rank_candidates, screen
+from circdem.selection.settings import Candidate, RaceSettings
 
 
 @dataclass(frozen=True)
 class Round:
-    """`replicates` are by simulator."""
+    """`simulations` has the numbers of the round's simulations, by scenario."""
 
     title: str
-    replicates: Mapping[str, range]
+    simulations: Mapping[str, range]
 
 
-def _round(title: str, first: int, last: int) -> Round:
-    return Round(title, dict.fromkeys(SIMULATORS, range(first, last + 1)))
-
-
-# Each with the number of methods that go on from it.
-HEATS = ((_round("Round 1", 1, 1), 14), (_round("Round 2", 2, 3), 8), (_round("Round 3", 4, 7), 5))
-FIRST_FRESH, FINAL_REPLICATES = 8, 10
-FINAL = _round("Final", FIRST_FRESH, FIRST_FRESH + FINAL_REPLICATES - 1)
-# An FDR is known as well as its number of calls allows, so a method that calls little gets more replicates.
-CALLS_WANTED = 400
-FEWEST_FRESH, MOST_FRESH = 25, 80
-
-Scorer = Callable[[Round, Sequence[Contender]], pd.DataFrame]
-"""Gives the ``runs`` table of these methods on the round's replicates."""
+Scorer = Callable[[Round, Sequence[Candidate]], pd.DataFrame]
+"""Returns the ``runs`` table of these methods on the round's simulations."""
 
 
 @dataclass(frozen=True, eq=False)
 class Race:
     """`runs` holds every run at the main level, with the title of its ``round``."""
 
-    field: Sequence[Contender]
+    candidates: Sequence[Candidate]
+    settings: RaceSettings
     runs: pd.DataFrame
     decision: Decision
 
     @cached_property
-    def fresh(self) -> pd.DataFrame:
-        return _fresh(self.runs)
+    def validation_runs(self) -> pd.DataFrame:
+        return _validation(self.runs, self.settings)
 
     @cached_property
     def finalists(self) -> pd.DataFrame:
-        """A row per finalist and simulator, in the order of `standings`; empty if none reached the final."""
-        if self.fresh.empty:
+        """A row per finalist and scenario, in the order of `standings`; empty if none reached the final."""
+        if self.validation_runs.empty:
             return pd.DataFrame(columns=["method", "simulator"])
-        judged = judge_finalists(self.fresh)
+        judged = judge_finalists(self.validation_runs, self.settings)
         return judged.loc[[name for name in self.standings["method"] if name in judged.index]].reset_index()
 
     @cached_property
     def standings(self) -> pd.DataFrame:
-        """A row per method over all its replicates: the advised one, then those that got furthest."""
-        table, evidence = prospects(self.field, self.runs), weigh(self.runs)
-        by_method = self.runs.groupby("method")
+        """A row per method over all its simulations: the advised one, then those that got furthest."""
+        table = rank_candidates(self.candidates, self.runs, self.settings)
+        evidence, by_method = summarise_runs(self.runs), self.runs.groupby("method")
         table = table.assign(
             advised=table.index == self.decision.advised,
             furthest=by_method["round"].nunique(),
@@ -74,80 +62,79 @@ class Race:
             failed=evidence["failed"].groupby("method").sum(),
         )
         scores = {
-            f"{metric}_{simulator}": rows[metric].droplevel("simulator")
+            f"{metric}_{scenario}": rows[metric].droplevel("simulator")
             for metric in ("fdr", "recall")
-            for simulator, rows in evidence.groupby("simulator", sort=False)
+            for scenario, rows in evidence.groupby("simulator", sort=False)
         }
         table = table.assign(**scores).sort_values(["advised", "furthest"], ascending=False, kind="stable")
-        return table[["last_round", "matrices", "failed", *scores]].rename_axis("method").reset_index()
+        return table[["last_round", "matrices", "failed", *scores]].reset_index()
 
 
-def _fresh(runs: pd.DataFrame) -> pd.DataFrame:
-    return runs[runs["replicate"] >= FIRST_FRESH]
+def _validation(runs: pd.DataFrame, settings: RaceSettings) -> pd.DataFrame:
+    return runs[runs["replicate"] >= settings.first_validation]
 
 
-def heats_for(methods: int) -> list[tuple[Round, int]]:
-    """A heat that would have a place for every method is not run."""
-    return [(heat, places) for heat, places in HEATS if places < methods]
+def screening_rounds(n_methods: int, settings: RaceSettings) -> list[tuple[Round, int]]:
+    """Return each round with the number of methods that it keeps. One that would keep all is left out."""
+    rounds, first = [], 1
+    for number, (simulations, n_kept) in enumerate(settings.screening, start=1):
+        numbers = dict.fromkeys(settings.scenarios, range(first, first := first + simulations))
+        rounds += [(Round(f"Round {number}", numbers), n_kept)] if n_kept < n_methods else []
+    return rounds
 
 
-def full_test(fresh_replicates: Mapping[str, int]) -> Round:
-    """What a finalist still needs, to have this many fresh replicates of each simulator."""
-    first = FIRST_FRESH + FINAL_REPLICATES
-    return Round("Full test", {name: range(first, FIRST_FRESH + n) for name, n in fresh_replicates.items()})
+def validation_round(title: str, done: int, wanted: int, settings: RaceSettings) -> Round:
+    first = settings.first_validation
+    return Round(title, dict.fromkeys(settings.scenarios, range(first + done, first + wanted)))
 
 
-def _replicates_needed(finalist: Contender, runs: pd.DataFrame) -> dict[str, int]:
-    """From the number of calls, and not from how many were false, so the test's length is no peek."""
-    evidence = weigh(runs[runs["method"] == finalist.id])
-    if not per_method(evidence)["finds_enough"].all():
-        return dict.fromkeys(SIMULATORS, FEWEST_FRESH)
-    calls = evidence["calls"].droplevel("method").fillna(0).clip(lower=1)
-    return {
-        name: min(max(math.ceil(CALLS_WANTED / calls[name]), FEWEST_FRESH), MOST_FRESH) for name in SIMULATORS
-    }
+def _next_test(finalist: Candidate, runs: pd.DataFrame, settings: RaceSettings) -> Round | None:
+    """Return the finalist's full test, or then a longer one if it is doubtful but may yet hold.
 
-
-def _longer_test(finalist: Contender, runs: pd.DataFrame) -> Round | None:
-    """The rest of `MOST_FRESH` replicates, for a finalist that its full test left in doubt.
-
-    A method whose FDR is just the nominal one often is, and would lose to one that finds half as much.
+    A full test has ``calls_wanted / mean calls`` validation runs per scenario, within the settings' limits,
+    and the fewest for a method that finds too little. The estimated FDR is not used for that, because
+    stopping when it looks good would bias it.
     """
-    fresh = _fresh(runs)
-    in_doubt = judge_finalists(fresh)["verdict"].groupby("method").first()[finalist.id] == Verdict.DOUBTFUL
-    if not in_doubt or prospects([finalist], runs)["chance"].item() < CHALLENGER_CHANCE:
-        return None
-    last = fresh[fresh["method"] == finalist.id].groupby("simulator")["replicate"].max()
-    rest = {name: range(last[name] + 1, FIRST_FRESH + MOST_FRESH) for name in SIMULATORS}
-    return Round("Longer test", rest) if any(rest.values()) else None
+    own, ranked = runs[runs["method"] == finalist.id], rank_candidates([finalist], runs, settings).iloc[0]
+    done = _validation(own, settings).groupby("simulator").size()
+    if done.max() == settings.n_final:
+        calls = own.groupby("simulator")["calls"].mean().fillna(0).clip(lower=1)
+        needed = (settings.calls_wanted / calls).map(math.ceil) * ranked["finds_enough"]
+        title, wanted = "Full test", needed.clip(settings.min_validation, settings.max_validation)
+    else:
+        verdict = judge_finalists(_validation(runs, settings), settings).loc[finalist.id]["verdict"].iloc[0]
+        if verdict != Verdict.DOUBTFUL or ranked["prob_fdr_controlled"] < settings.challenger_probability:
+            return None
+        title, wanted = "Longer test", pd.Series(settings.max_validation, done.index)
+    first = settings.first_validation
+    numbers = {name: range(first + done[name], first + wanted[name]) for name in settings.scenarios}
+    return Round(title, numbers) if any(numbers.values()) else None
 
 
-def run_race(field: Sequence[Contender], score: Scorer) -> Race:
-    """Depends on the scores alone, so that repeating it asks for the same runs."""
+def run_race(candidates: Sequence[Candidate], score: Scorer, settings: RaceSettings) -> Race:
+    """Return the finished race. It depends on the scores alone, so a repeat asks for the same runs."""
     tables: list[pd.DataFrame] = []
 
-    def run(stage: Round, contenders: Sequence[Contender]) -> pd.DataFrame:
-        table = score(stage, contenders)
+    def run(stage: Round, entrants: Sequence[Candidate]) -> pd.DataFrame:
+        table = score(stage, entrants)
         tables.append(table[table["alpha"] == MAIN_ALPHA].assign(round=stage.title))
         return pd.concat(tables, ignore_index=True)
 
-    left, usual_seconds = list(field), median(contender.seconds for contender in field)
-    for heat, places in heats_for(len(field)):
-        runs = run(heat, left)
-        if not (left := select(left, runs, places, usual_seconds)):
-            all_fail = per_method(weigh(runs))["unreliable"].all()
-            return Race(field, runs, Decision(Conclusion.ALL_FAIL if all_fail else Conclusion.NO_CONTROL))
+    left, usual_seconds = list(candidates), median(candidate.seconds for candidate in candidates)
+    for stage, n_kept in screening_rounds(len(candidates), settings):
+        runs = run(stage, left)
+        if not (left := screen(left, runs, n_kept, usual_seconds, settings)):
+            all_fail = rank_candidates(candidates, runs, settings)["fails_often"].all()
+            conclusion = Conclusion.ALL_FAIL if all_fail else Conclusion.NO_CONTROL
+            return Race(candidates, settings, runs, Decision(conclusion))
 
-    runs = run(FINAL, left)
-    finishers: dict[str | None, Contender] = {}
-    longer_tests: dict[str, Round] = {}
-    decision = decide([], _fresh(runs))
-    while finalist := next_to_test(left, runs, finishers.get(decision.advised), bool(finishers)):
-        runs = run(longer_tests.get(finalist.id) or full_test(_replicates_needed(finalist, runs)), [finalist])
-        if longer := _longer_test(finalist, runs):
-            longer_tests[finalist.id] = longer
-        else:
-            left.remove(finalist)
-        finishers[finalist.id] = finalist
-        decision = decide(list(finishers.values()), _fresh(runs))
-    return Race(field, runs, decision)
+    runs = run(validation_round("Final", 0, settings.n_final, settings), left)
+    tested: dict[str | None, Candidate] = {}
+    while True:
+        decision = decide(list(tested.values()), _validation(runs, settings), settings)
+        waiting = {one: test for one in left if (test := _next_test(one, runs, settings))}
+        finalist = next_to_test(list(waiting), runs, tested.get(decision.advised), bool(tested), settings)
+        if finalist is None:
+            return Race(candidates, settings, runs, decision)
+        runs = run(waiting[finalist], [finalist])
+        tested[finalist.id] = finalist

@@ -1,139 +1,130 @@
-"""Which methods go on to the next round.
+"""Which methods are kept after a screening round, and which finalist is tested next.
 
-High recall usually comes with a broken FDR, so the places do not go to the highest recalls. They go to the
-set whose best valid member can be expected to find most.
+High recall usually comes with a broken FDR, so the methods with the highest recall are not the ones kept.
+The set is kept whose best valid member can be expected to find most.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from circdem.evaluation.evidence import (
-    HIGHEST_ESTIMATE,
-    NEGLIGIBLE_LEAD,
-    chance_fdr_is_within,
-    level_with,
-    paired_recalls,
-    per_method,
-    weigh,
-)
-
-HOPELESS_CHANCE = 0.001
-# Once a method is adequate, another is tested to the end only with this chance of being so too.
-CHALLENGER_CHANCE = 0.1
-# Less than this share of the expected recall is not worth a place of its own.
-NEGLIGIBLE_GAIN = 0.01
-# The fallback and the best addition to it go on whatever they cost.
-FREE_PLACES = 2
+from circdem.evaluation.evidence import prob_fdr_below, summarise_runs
+from circdem.selection.decision import level_with, paired_recalls
+from circdem.selection.settings import Candidate, RaceSettings
 
 
-@dataclass(frozen=True)
-class Contender:
-    """Methods of one `family` are taken for near-twins, which hold or break the FDR together."""
+def rank_candidates(
+    candidates: Sequence[Candidate], runs: pd.DataFrame, settings: RaceSettings
+) -> pd.DataFrame:
+    """Return a row per candidate, from the highest ``expected_recall``.
 
-    id: str
-    family: str
-    standard: bool = False
-    upstream: bool = True
-    seconds: float = 1.0
-
-    @property
-    def oddness(self) -> int:
-        """Lower is preferred in a tie."""
-        return 2 * (not self.standard) + (not self.upstream)
-
-
-def prospects(field: Sequence[Contender], runs: pd.DataFrame) -> pd.DataFrame:
-    """A row per method of the field, the most promising first."""
-    evidence = weigh(runs)
-    table = per_method(evidence).assign(chance=chance_fdr_is_within(evidence, HIGHEST_ESTIMATE))
-    table = table.loc[[contender.id for contender in field]].assign(
-        family=[contender.family for contender in field],
-        oddness=[contender.oddness for contender in field],
-        seconds=[contender.seconds for contender in field],
+    That is ``adjusted_recall * prob_fdr_controlled``. The adjusted recall is the mean over scenarios, plus
+    half a true call so that finding nothing in a few simulations is not final, and less the tolerance for
+    a method that would lose a tie.
+    """
+    evidence, rule = summarise_runs(runs), settings.rule
+    table = pd.DataFrame(
+        [(one.family, one.tie_rank, one.seconds) for one in candidates],
+        pd.Index([one.id for one in candidates], name="method"),
+        ["family", "tie_rank", "seconds"],
     )
-    # Half a true call more, so that finding nothing in a few matrices is not taken as final.
-    changed = runs.loc[runs["method"].isin(table.index)].groupby("method")["changed"].sum()
-    recall = table["recall"] + 0.5 / changed.clip(lower=1)
-    table["worth"] = recall * (1 - NEGLIGIBLE_LEAD) ** table["oddness"].clip(upper=1)
-    table["promise"] = table["worth"] * table["chance"]
-    table["in_contention"] = ~table["unreliable"] & (table["chance"] >= HOPELESS_CHANCE)
-    return table.sort_values(["promise", "oddness", "seconds"], ascending=[False, True, True])
+    by_method = evidence.groupby("method")
+    totals, means = (
+        by_method[["replicates", "failed"]].sum(),
+        by_method[["recall", "true_calls"]].mean().fillna(0),
+    )
+    recall = means["recall"] + 0.5 / runs.groupby("method")["changed"].sum().clip(lower=1)
+    table["fails_often"] = totals["failed"] > rule.max_failed_share * totals.sum(axis=1)
+    table["finds_enough"] = means["true_calls"] >= rule.min_true_calls
+    table["prob_fdr_controlled"] = prob_fdr_below(evidence, rule.highest_estimate)
+    table["adjusted_recall"] = recall * (1 - settings.recall_tolerance * (table["tie_rank"] > 0))
+    table["expected_recall"] = table["adjusted_recall"] * table["prob_fdr_controlled"]
+    table["eligible"] = ~table["fails_often"] & (table["prob_fdr_controlled"] >= settings.min_probability)
+    return table.sort_values(["expected_recall", "tie_rank", "seconds"], ascending=[False, True, True])
 
 
-def expected_best(chance: np.ndarray, worth: np.ndarray, family: np.ndarray) -> float:
-    """The expected highest worth among the valid methods, or 0 if none is.
+def expected_best_recall(prob_valid: np.ndarray, recall: np.ndarray, family: np.ndarray) -> float:
+    """Return the expected highest recall among the valid methods, counting 0 if none is valid.
 
     Families are independent. Within one, a method is valid whenever a less likely one is.
     """
-    best_chance: dict[str, float] = {}
+    best_of_family: dict[str, float] = {}
     expected, none_valid = 0.0, 1.0
-    for place in np.argsort(-worth):
-        best_chance[family[place]] = max(best_chance.get(family[place], 0.0), chance[place])
-        still_none = float(np.prod([1 - value for value in best_chance.values()]))
-        expected += worth[place] * (none_valid - still_none)
+    for row in np.argsort(-recall):
+        best_of_family[family[row]] = max(best_of_family.get(family[row], 0.0), prob_valid[row])
+        still_none = float(np.prod([1 - value for value in best_of_family.values()]))
+        expected += recall[row] * (none_valid - still_none)
         none_valid = still_none
     return expected
 
 
-def select(
-    field: Sequence[Contender], runs: pd.DataFrame, places: int, usual_seconds: float
-) -> list[Contender]:
-    """At most `places` methods. Places that would add little go to the most promising of the rest.
+def screen(
+    candidates: Sequence[Candidate],
+    runs: pd.DataFrame,
+    n_kept: int,
+    usual_seconds: float,
+    settings: RaceSettings,
+) -> list[Candidate]:
+    """Return at most `n_kept` methods, chosen one by one to raise `expected_best_recall` most.
 
-    Beyond the first `FREE_PLACES`, a method slower than usual goes on only while the round costs no more
-    than if usual ones had all its places.
+    The first is the likeliest to hold the FDR, in case all others break it. Where no method adds much, the
+    one with the highest expected recall is taken. A method slower than `usual_seconds` is kept only while
+    the round costs no more than if all were usual ones.
     """
-    table = prospects(field, runs).query("in_contention")
-    columns = [table[name].to_numpy() for name in ("chance", "worth", "family")]
+    table = rank_candidates(candidates, runs, settings).query("eligible")
+    columns = [table[name].to_numpy() for name in ("prob_fdr_controlled", "adjusted_recall", "family")]
     seconds = table["seconds"].to_numpy()
 
     def value(rows: list[int]) -> float:
-        return expected_best(*(column[rows] for column in columns))
+        return expected_best_recall(*(column[rows] for column in columns))
 
-    # The fallback, in case every bolder method turns out to break the FDR.
-    chosen = [int((table["chance"] * table["finds_enough"]).argmax())] if len(table) else []
-    while len(chosen) < places:
-        spare = places * usual_seconds - seconds[chosen].sum()
+    chosen = [int((table["prob_fdr_controlled"] * table["finds_enough"]).argmax())] if len(table) else []
+    while len(chosen) < n_kept:
+        spare = n_kept * usual_seconds - seconds[chosen].sum()
         left = [row for row in range(len(table)) if row not in chosen]
         affordable = [row for row in left if seconds[row] <= max(usual_seconds, spare)]
         best = max(
-            left if len(chosen) < FREE_PLACES else affordable,
+            left if len(chosen) < settings.n_kept_at_any_cost else affordable,
             key=lambda row: value([*chosen, row]),
             default=None,
         )
-        if best is None or value([*chosen, best]) <= (1 + NEGLIGIBLE_GAIN) * value(chosen):
+        if best is None or value([*chosen, best]) <= (1 + settings.min_gain) * value(chosen):
             if not affordable:
                 break
             best = affordable[0]
         chosen.append(best)
-    return [contender for contender in field if contender.id in table.index[chosen]]
+    return [candidate for candidate in candidates if candidate.id in table.index[chosen]]
 
 
 def next_to_test(
-    waiting: Sequence[Contender], runs: pd.DataFrame, advised: Contender | None, any_tested: bool
-) -> Contender | None:
-    """Of the waiting finalists whose next test could change the answer, the most promising for its cost."""
+    waiting: Sequence[Candidate],
+    runs: pd.DataFrame,
+    advised: Candidate | None,
+    any_tested: bool,
+    settings: RaceSettings,
+) -> Candidate | None:
+    """Return the finalist with most expected recall per second, of those that could change the answer."""
     if not waiting:
         return None
-    by_id = {contender.id: contender for contender in waiting}
-    table = prospects(waiting, runs).query("in_contention")
+    table = rank_candidates(waiting, runs, settings).query("eligible")
     # A quick method that proves adequate may spare a slow one's test.
-    table = table.loc[(table["seconds"] / table["promise"]).sort_values(kind="stable").index]
+    table = table.loc[(table["seconds"] / table["expected_recall"]).sort_values(kind="stable").index]
     if any_tested:
         table = table[table["finds_enough"]]
+    by_id = {candidate.id: candidate for candidate in waiting}
+    ordered = [by_id[name] for name in table.index]
     if advised:
-        table = table[table["chance"] >= CHALLENGER_CHANCE]
-    return next(
-        (by_id[name] for name in table.index if not advised or _could_displace(by_id[name], advised, runs)),
-        None,
-    )
+        likely = table["prob_fdr_controlled"] >= settings.challenger_probability
+        tolerance = settings.recall_tolerance
+        ordered = [
+            one for one in ordered if likely[one.id] and _could_displace(one, advised, runs, tolerance)
+        ]
+    return next(iter(ordered), None)
 
 
-def _could_displace(challenger: Contender, advised: Contender, runs: pd.DataFrame) -> bool:
+def _could_displace(challenger: Candidate, advised: Candidate, runs: pd.DataFrame, tolerance: float) -> bool:
     recalls = paired_recalls(runs, [challenger.id, advised.id])
-    if challenger.oddness < advised.oddness:
-        return challenger.id in level_with(recalls, advised.id)
-    return bool((1 - NEGLIGIBLE_LEAD) * recalls[challenger.id].mean() > recalls[advised.id].mean())
+    if challenger.tie_rank < advised.tie_rank:
+        return challenger.id in level_with(recalls, advised.id, tolerance)
+    return bool((1 - tolerance) * recalls[challenger.id].mean() > recalls[advised.id].mean())

@@ -1,24 +1,57 @@
-"""A job is one method on one matrix."""
+"""A job is one method's test of one hypothesis on one matrix."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple, dataclass
 from functools import cached_property
-from typing import Self
 
-from circdem.commands.configuration import Execution
-from circdem.core.keys import key_of
-from circdem.methods.catalogue import Catalogue, Method, Tool, load_catalogue
-from circdem.methods.image_lock import ImageLock, read_image_lock
+import pandas as pd
+
+from circdem.core.keys import key_of, table_key
+from circdem.core.model import Model
+from circdem.methods.catalogue import Method, Tool
 from circdem.methods.recipes import Recipe, recipe_of
-from circdem.store.matrices import Matrix, SimulatedMatrix
+from circdem.simulators.scenario import SimulatedMatrix
 
 # Methods' declared costs are for this many samples.
 COSTED_SAMPLES = 10
+PUBLISHED_SEED = 12345
+HOST_PREFIX = "host:"
+
+
+@dataclass(frozen=True, eq=False)
+class RealMatrix:
+    """The user's filtered ``counts``, neutral ``samples`` and any layers, as the store keeps them."""
+
+    tables: Mapping[str, pd.DataFrame]
+    method_seed: int = PUBLISHED_SEED
+
+    @cached_property
+    def key(self) -> str:
+        return key_of({name: table_key(table) for name, table in self.tables.items()})
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.tables["counts"].shape
+
+    @property
+    def available(self) -> set[str]:
+        """Which of ``library_size`` and the layers a method can have."""
+        return {*self.tables, *self.tables["samples"].columns}
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """`columns` are those of the sample sheet, beyond the condition, that the method is given."""
+    """Plain data that determines a result.
+
+    Attributes
+    ----------
+    columns
+        Those of the neutral sample table, beyond the condition, that the method is given.
+    environment
+        The id of a locked image, or the host's identity. None stands for any image of the tool's recipe.
+    lacking
+        What the method needs and the matrix lacks, in words. Such a job is not run.
+    """
 
     method: Method
     tool: Tool
@@ -27,21 +60,30 @@ class Job:
     seed: int
     columns: tuple[str, ...] = ()
     weights: "Job | None" = None
-    pinned_image: str | None = None
-    applicable: bool = True
+    environment: str | None = None
+    model: Model = Model()
+    lacking: str = ""
 
     @property
     def recipe(self) -> Recipe:
         return recipe_of(self.tool)
 
+    @property
+    def on_host(self) -> bool:
+        return (self.environment or "").startswith(HOST_PREFIX)
+
     @cached_property
     def input_key(self) -> str:
-        return key_of(self.matrix_key, self.columns, self.weights and self.weights.key)
+        """Equal for jobs that read the same files."""
+        beyond_two_groups = astuple(self.model), "contrasts" in self.method.supports, self.method.layers
+        is_plain = beyond_two_groups == (astuple(Model()), False, ())
+        weights = self.weights and self.weights.key
+        return key_of(self.matrix_key, self.columns, weights, *(() if is_plain else beyond_two_groups))
 
     @cached_property
     def key(self) -> str:
         method = self.method.id, self.method.parameters, self.method.produces
-        return key_of(self.input_key, method, self.recipe.key, self.pinned_image, self.seed)
+        return key_of(self.input_key, method, self.recipe.key, self.environment, self.seed)
 
     @property
     def declared_seconds(self) -> float:
@@ -58,36 +100,11 @@ class Trial:
     jobs: tuple[Job, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class JobMaker:
-    catalogue: Catalogue
-    lock: ImageLock | None = None
-
-    @classmethod
-    def for_execution(cls, execution: Execution) -> Self:
-        lock = read_image_lock(execution.images_lock) if execution.images_lock else None
-        return cls(load_catalogue(execution.tools), lock)
-
-    def trial(self, methods: Iterable[Method], matrix: SimulatedMatrix, columns: Sequence[str] = ()) -> Trial:
-        return Trial(matrix, tuple(self.job(method, matrix, columns) for method in methods))
-
-    def job(self, method: Method, matrix: Matrix, columns: Sequence[str] = ()) -> Job:
-        tool = self.catalogue.tool_of(method)
-        needed = ["library_size"] if method.needs_library_sizes else []
-        return Job(
-            method,
-            tool,
-            matrix.key,
-            matrix.shape,
-            matrix.method_seed,
-            columns=tuple(dict.fromkeys([*columns, *needed])),
-            weights=self.job(self.catalogue[method.weights], matrix) if method.weights else None,
-            pinned_image=self.lock.pinned_id(recipe_of(tool)) if self.lock else None,
-            applicable=matrix.has_library_sizes or not needed,
-        )
+def jobs_of(trials: Iterable[Trial]) -> list[Job]:
+    return [job for trial in trials for job in trial.jobs]
 
 
 def runnable(jobs: Iterable[Job]) -> list[Job]:
-    """The jobs that need a container, with the weights steps that they depend on, each once."""
-    steps = (step for job in jobs if job.applicable for step in (job.weights, job) if step)
+    """Return the jobs that can run, with the weights steps that they depend on, each once."""
+    steps = (step for job in jobs if not job.lacking for step in (job.weights, job) if step)
     return list({step.key: step for step in steps}.values())

@@ -1,9 +1,10 @@
 """An output folder: which files in it are ours, and replacing them as one step."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+import shutil
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,21 @@ from circdem.store.store import STORE_FOLDER, Store
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 REPORT = "report.html"
+EARLIER = "earlier"
+_MARKER = json.dumps({"format_version": FORMAT_VERSION})
+_MANIFEST_START = b'{\n  "format_version": '
 
 
 @dataclass(frozen=True)
 class OutputFolder:
-    """The manifest lists the hash of each file that circdem wrote, and no other file is ever touched."""
+    """The manifest lists the hash of each file that circdem wrote, and no other file is ever touched.
+
+    A folder that is not kept only holds the store, and gets no final files.
+    """
 
     path: Path
     command: str
+    is_kept: bool = True
 
     @property
     def store(self) -> Store:
@@ -34,8 +42,10 @@ class OutputFolder:
         """Refuse a folder in which writing these files would lose something. Changes nothing."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"{self.path} is a file, not a folder.")
-        if (marker := self.store.root / "format.json").exists():
-            refuse_newer_format(_read_json(marker), self.path)
+        marker = self.store.root / "format.json"
+        if marker.exists():
+            if not _is_cut_short(marker, _MARKER):
+                refuse_newer_format(_read_json(marker), marker)
         elif self.store.root.exists() and not self._store_is_empty() and not marker.exists():
             raise InputError(f"{self.store.root} was not made by circdem. Choose another --outdir.")
         manifest = self.manifest()
@@ -48,8 +58,8 @@ class OutputFolder:
             # Another run may have replaced the file since the manifest was read.
             if foreign and not self._is_ours(name, self.manifest()):
                 raise InputError(
-                    f"{self.path / name} is not as circdem wrote it, and will not be overwritten. "
-                    "Move it away, or choose another --outdir."
+                    f"{self.path / name} is not as circdem wrote it: it is yours, edited or damaged, and "
+                    "will not be overwritten. Move it away, or choose another --outdir."
                 )
 
     def _store_is_empty(self) -> bool:
@@ -58,8 +68,8 @@ class OutputFolder:
         )
 
     def prepare(self) -> None:
-        if not (marker := self.store.root / "format.json").exists():
-            write_text(json.dumps({"format_version": FORMAT_VERSION}), marker)
+        if not (marker := self.store.root / "format.json").exists() or _is_cut_short(marker, _MARKER):
+            write_text(_MARKER, marker)
         self.store.sweep()
 
     def manifest(self) -> dict[str, Any]:
@@ -68,6 +78,11 @@ class OutputFolder:
         if not path.exists():
             return {}
         manifest = _read_json(path)
+        if not manifest and self.store.root.exists() and _MANIFEST_START.startswith(path.read_bytes()[:20]):
+            raise InputError(
+                f"{path} is damaged, so circdem cannot tell which files are its own. Move all but "
+                f"{STORE_FOLDER} out of that folder and run this again; finished work is kept."
+            )
         if "circdem_version" not in manifest:
             raise InputError(
                 f"{path} was not written by circdem, and will not be overwritten. Choose another --outdir."
@@ -79,40 +94,59 @@ class OutputFolder:
         path = self.path / name
         known = [manifest.get(listing, {}).get(name) for listing in ("files", "being_replaced")]
         inside = path.is_relative_to(self.path) and ".." not in path.parts
-        return any(known) and inside and path.is_file() and file_hash(path) in known
+        # An emptied file is damaged, and writing it again loses nothing.
+        return (
+            any(known) and inside and path.is_file() and (file_hash(path) in known or not path.stat().st_size)
+        )
 
     def is_published(self, key: str) -> bool:
+        """Return whether the final files have this key, and each is still as it was written."""
         manifest = self.manifest()
-        return manifest.get("key") == key and all((self.path / name).exists() for name in manifest["files"])
+        return manifest.get("key") == key and all(
+            (self.path / name).is_file() and file_hash(self.path / name) == recorded
+            for name, recorded in manifest["files"].items()
+        )
 
-    @contextmanager
-    def publishing(self, manifest: dict[str, Any], keep: Collection[str] = ()) -> Iterator[Path]:
-        """Yield an empty folder, whose files then replace our earlier ones, except those in `keep`."""
-        with self.store.temporary_folder() as staging:
-            yield staging
-            paths = sorted(path for path in staging.rglob("*") if path.is_file())
-            fresh = {path.relative_to(staging).as_posix(): file_hash(path) for path in paths}
-            with FileLock(self.store.root / "publishing.lock"):
-                self.check(fresh)
-                earlier = self.manifest()
-                listed = {*earlier.get("files", {}), *earlier.get("being_replaced", {})}
-                ours = {
-                    name: file_hash(self.path / name)
-                    for name in sorted(listed)
-                    if self._is_ours(name, earlier)
-                }
-                header = {"format_version": FORMAT_VERSION, "command": self.command}
-                final: dict[str, Any] = (
-                    header | manifest | {"files": {name: ours[name] for name in keep if name in ours} | fresh}
-                )
-                # Until the last step the manifest has no key, and claims the old files as well as the new.
-                self._write_manifest(final | {"key": None, "being_replaced": ours})
-                for name in fresh:
-                    (self.path / name).parent.mkdir(exist_ok=True)
-                    (staging / name).replace(self.path / name)
-                for name in ours.keys() - final["files"].keys():
-                    (self.path / name).unlink()
-                self._write_manifest(final)
+    def lock(self) -> FileLock:
+        """Return the lock that a run holds from reading the manifest until it has replaced the files."""
+        return FileLock(self.store.root / "publishing.lock")
+
+    def own_files(self) -> dict[str, str]:
+        """Return the hash of each listed file that is still as circdem wrote it."""
+        manifest = self.manifest()
+        listed = sorted({*manifest.get("files", {}), *manifest.get("being_replaced", {})})
+        return {name: file_hash(self.path / name) for name in listed if self._is_ours(name, manifest)}
+
+    def set_aside(self) -> Path:
+        """Copy our files and their manifest to a new folder ``earlier/<n>``, and return it."""
+        numbered = (self.path / EARLIER / str(number) for number in count(1))
+        target = next(folder for folder in numbered if not folder.exists())
+        with self.store.temporary_folder() as scratch:
+            for name in [*self.own_files(), MANIFEST]:
+                (scratch / EARLIER / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(self.path / name, scratch / EARLIER / name)
+            target.parent.mkdir(exist_ok=True)
+            (scratch / EARLIER).rename(target)
+        return target
+
+    def replace_files(self, staging: Path, manifest: dict[str, Any], keep: Collection[str] = ()) -> None:
+        """Let the files in `staging` take the place of our earlier ones, except those in `keep`."""
+        paths = sorted(path for path in staging.rglob("*") if path.is_file())
+        fresh = {path.relative_to(staging).as_posix(): file_hash(path) for path in paths}
+        self.check(fresh)
+        ours = self.own_files()
+        files = {name: ours[name] for name in keep if name in ours} | fresh
+        final = {"format_version": FORMAT_VERSION, "command": self.command} | manifest | {"files": files}
+        # Until the last step the manifest has no key, and claims the old files as well as the new.
+        self._write_manifest(final | {"key": None, "being_replaced": ours})
+        for name in fresh:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).replace(self.path / name)
+        for name in ours.keys() - files.keys():
+            (self.path / name).unlink()
+            if not any((self.path / name).parent.iterdir()):
+                (self.path / name).parent.rmdir()
+        self._write_manifest(final)
 
     def _write_manifest(self, manifest: dict[str, Any]) -> None:
         write_text(json.dumps(manifest, indent=2) + "\n", self.path / MANIFEST)
@@ -120,11 +154,20 @@ class OutputFolder:
 
 def refuse_newer_format(record: dict[str, Any], origin: Path) -> None:
     version = record.get("format_version")
-    if not isinstance(version, int) or version > FORMAT_VERSION:
+    if not isinstance(version, int):
+        raise InputError(
+            f"{origin} is damaged: it has no format version. Restore it, or choose another --outdir."
+        )
+    if version > FORMAT_VERSION:
         raise InputError(
             f"{origin} has format version {version}, and this circdem reads up to {FORMAT_VERSION}. "
             "Upgrade circdem."
         )
+
+
+def _is_cut_short(path: Path, whole: str) -> bool:
+    content = path.read_bytes()
+    return len(content) < len(whole) and whole.encode().startswith(content)
 
 
 def _read_json(path: Path) -> dict[str, Any]:

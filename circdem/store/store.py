@@ -32,14 +32,14 @@ Tables = dict[str, pd.DataFrame]
 class Store:
     root: Path
 
-    def _tables_path(self, shelf: str, key: str) -> Path:
-        return self.root / shelf / key
+    def _tables_path(self, kind: str, key: str) -> Path:
+        return self.root / kind / key
 
-    def has_tables(self, shelf: str, key: str) -> bool:
-        return self._tables_path(shelf, key).is_dir()
+    def has_tables(self, kind: str, key: str) -> bool:
+        return self._tables_path(kind, key).is_dir()
 
-    def write_tables(self, shelf: str, key: str, tables: Mapping[str, pd.DataFrame]) -> None:
-        path = self._tables_path(shelf, key)
+    def write_tables(self, kind: str, key: str, tables: Mapping[str, pd.DataFrame]) -> None:
+        path = self._tables_path(kind, key)
         path.parent.mkdir(parents=True, exist_ok=True)
         with self.temporary_folder() as folder:
             (staged := folder / key).mkdir()
@@ -52,8 +52,8 @@ class Store:
                 if not path.is_dir():
                     raise
 
-    def read_tables(self, shelf: str, key: str) -> Tables:
-        files = sorted(self._tables_path(shelf, key).iterdir())
+    def read_tables(self, kind: str, key: str) -> Tables:
+        files = sorted(self._tables_path(kind, key).iterdir())
         return {file.stem: _read_parquet(file, file.parent).to_pandas(use_threads=False) for file in files}
 
     def read_simulation(self, key: str) -> Simulation:
@@ -96,7 +96,7 @@ class Store:
 
     def is_settled(self, job: Job, limits: Limits) -> bool:
         """Whether running the job under these limits could tell nothing new."""
-        if not job.applicable or self.has_result(job):
+        if job.lacking or self.has_result(job):
             return True
         if (record := self.failure(job)) is None:
             return False
@@ -118,8 +118,8 @@ class Store:
 
     def outcome(self, job: Job, features: pd.Index) -> Outcome:
         """A settled job's outcome; a method that uses weights is charged their time."""
-        if not job.applicable:
-            return Outcome(Status.NOT_APPLICABLE, message="The sample sheet has no library_size column.")
+        if job.lacking:
+            return Outcome(Status.NOT_APPLICABLE, message=f"It needs {job.lacking}.")
         if record := self.failure(job):
             usage = {name: record[name] for name in ("cpu_seconds", "peak_memory_mb")}
             return Outcome(Status(record["status"]), message=record["message"], **usage)

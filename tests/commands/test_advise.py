@@ -8,12 +8,12 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from tasks.session import Session
 from typer.testing import CliRunner
 
 import circdem
 from circdem.cli import app
 from circdem.core.outcome import Outcome, Status
-from tasks.session import Session
 from tests.support.browser import open_in_chromium
 from tests.support.shared import REPOSITORY
 

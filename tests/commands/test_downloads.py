@@ -6,10 +6,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from circdem.commands.benchmark_plan import read_plan
 from circdem.commands.configuration import Download
-from circdem.commands.sources import fetch
+from circdem.commands.downloads import fetch
 from circdem.core.errors import InputError
+from tests.support.scoring import plan_of
 from tests.support.shared import REPOSITORY, shared_path, shared_study
 
 CONTENT = b"feature_id,a\nf,1\n"
@@ -51,11 +51,11 @@ def test_a_failed_download_says_how_to_work_offline(address, cache):
 
 def test_the_papers_design_is_planned_offline_from_the_cache(cache):
     shutil.copytree(shared_path("data", "downloads"), cache)
-    plan = read_plan(REPOSITORY / "configs" / "paper.yaml")
+    plan = plan_of(REPOSITORY / "configs" / "paper.yaml")
     assert len(plan.jobs) == 3 * 3 * 2 * 30 * 38
     for source, name in zip(plan.sources, ["ipf_lung", "ms_leukocyte"], strict=True):
         expected = shared_study(name)
         assert source.study.samples["condition"].to_dict() == expected.samples["condition"].to_dict()
         assert (source.study.counts[expected.counts.columns].to_numpy() == expected.counts.to_numpy()).all()
-    one_cell = read_plan(REPOSITORY / "configs" / "paper-ipf.yaml")
+    one_cell = plan_of(REPOSITORY / "configs" / "paper-ipf.yaml")
     assert {job.key for job in one_cell.jobs} < {job.key for job in plan.jobs}

@@ -54,17 +54,16 @@ def test_a_method_that_always_fails_keeps_its_row():
     assert row[["fpr", "fdr", "tpr", "f1", "auprc"]].isna().all()
 
 
-def test_intervals_match_scipy():
+def test_the_interval_of_recall_matches_scipy():
     calls = [(10, 0), (10, 10), (12, 4), (5, 5), (16, 4)]
     row = judge(runs_of(*[with_calls(*pair) for pair in calls])).iloc[0]
-    for metric, values in (("fdr", [f / (t + f) for t, f in calls]), ("tpr", [t / 20 for t, _ in calls])):
-        expected = stats.ttest_1samp(values, 0).confidence_interval(0.9)
-        assert (row[f"{metric}_low"], row[f"{metric}_high"]) == pytest.approx(expected)
+    expected = stats.ttest_1samp([true / 20 for true, _ in calls], 0).confidence_interval(0.9)
+    assert (row["tpr_low"], row["tpr_high"]) == pytest.approx(expected)
 
 
-def test_fdps_that_are_all_zero_still_get_an_interval():
+def test_fdps_that_are_all_zero_still_get_a_bound():
     row = judge(runs_of(*[with_calls(2, 0)] * 5)).iloc[0]
-    assert row["fdr_high"] == pytest.approx(stats.t.ppf(0.95, 4) * (0.05 * 0.95 / 2 / 5) ** 0.5)
+    assert row["fdr_high"] == pytest.approx(stats.beta.ppf(0.95, 0.5, 5 / (1 / 2 + 1 / 100) + 0.5))
 
 
 @pytest.mark.parametrize(
@@ -72,9 +71,10 @@ def test_fdps_that_are_all_zero_still_get_an_interval():
     [
         ([with_calls(20, 0)] * 5, "holds"),
         ([with_calls(20, 0)] * 4, "appears to hold"),
-        ([with_calls(2, 0)] * 5, "appears to hold"),
-        ([with_calls(20, 0)], "appears to hold"),
-        ([with_calls(10, 10)], "doubtful"),
+        ([with_calls(5, 0)] * 5, "appears to hold"),
+        ([with_calls(2, 0)] * 5, "doubtful"),
+        ([with_calls(20, 0)], "doubtful"),
+        ([with_calls(10, 10)], "exceeds"),
         ([with_calls(20, 0)] * 4 + [with_calls(10, 10)], "doubtful"),
         ([with_calls(10, 10)] * 5, "exceeds"),
         ([with_calls(0, 10)] * 5, "exceeds"),
@@ -129,7 +129,9 @@ def by_metric(ranks, column="rank"):
 
 
 def test_sound_ranks_by_hand(race):
-    table = sound_ranks(race, judge(race), ["exact", "clean", "loose", "quiet", "failed"])
+    verdicts = judge(race)
+    verdicts.loc[verdicts["method"] == "exact", "verdict"] = "holds"
+    table = sound_ranks(race, verdicts, ["exact", "clean", "loose", "quiet", "failed"])
     ranks = by_metric(table)
     assert ranks["fdr"] == {"exact": 2, "clean": 2, "quiet": 2, "loose": 4}
     assert ranks["fpr"] == {"quiet": 1, "clean": 2, "exact": 3, "loose": 4}

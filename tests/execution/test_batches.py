@@ -1,16 +1,12 @@
 from collections import Counter
-from types import SimpleNamespace
 
 import pytest
 
 from circdem.commands.benchmark_plan import read_plan
 from circdem.execution.batches import plan_batches
 from circdem.execution.estimates import estimate
-from circdem.store.jobs import Job, runnable
+from circdem.store.jobs import runnable
 from circdem.store.store import Store
-from tasks.benchmark import benchmark_folder
-from tasks.graph import JobGraph
-from tasks.step import Workspace
 from tests.support.commands import write_config, write_small_study
 
 
@@ -18,7 +14,10 @@ from tests.support.commands import write_config, write_small_study
 def plan(tmp_path_factory):
     folder = tmp_path_factory.mktemp("grid")
     write_small_study(folder, features=1000)
-    return read_plan(write_config(folder, methods="paper", samples_per_group=[3, 5, 10], replicates=150))
+    return read_plan(
+        write_config(folder, methods="paper", samples_per_group=[3, 5, 10], replicates=150),
+        assume_engine=True,
+    )
 
 
 def test_every_job_of_a_paper_sized_grid_is_in_one_batch_of_its_tool(plan):
@@ -48,12 +47,3 @@ def test_an_estimate_covers_the_methods_own_cost(plan, tmp_path):
     own = sum(job.declared_seconds for job in runnable(plan.jobs))
     assert (found.runs, found.cached) == (34_200, 0)
     assert own < found.cpu_seconds < 1.1 * own
-
-
-def test_a_paper_sized_graph_never_turns_its_data_into_text(plan, tmp_path, monkeypatch):
-    """Luigi does that to task parameters, again and again, which would take hours."""
-    monkeypatch.setattr(Job, "__repr__", lambda job: pytest.fail("a job was printed"))
-    runtime = SimpleNamespace(builds=True, scope="here")
-    graph = JobGraph(Workspace(benchmark_folder(tmp_path), runtime, plan.configuration), plan.trials)
-    tasks = [*graph.simulations, *graph.batches, *graph.scores(diagnostics=True)]
-    assert len({repr(task) for task in tasks}) == len(tasks) < 1900

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from circdem.selection.race import FIRST_FRESH, MOST_FRESH, SIMULATORS
-from circdem.selection.screening import Contender
+from circdem.selection.settings import Candidate, RaceSettings
 
 CHANGED = 360
+SETTINGS = RaceSettings()
+SIMULATORS = SETTINGS.scenarios
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ class Imaginary:
     fails_every: int = 0
 
     @property
-    def contender(self):
-        return Contender(self.id, self.family or self.id, self.standard, self.upstream)
+    def candidate(self):
+        return Candidate(self.id, self.family or self.id, self.standard, self.upstream)
 
 
 def draw_runs(methods, replicates, rng):
@@ -36,7 +37,7 @@ def draw_runs(methods, replicates, rng):
     Benjamini-Hochberg. Then the mean of V / (V + T) is the failure probability, whatever T is.
     """
     shape = len(methods), len(SIMULATORS), len(replicates)
-    families = pd.factorize(np.array([method.contender.family for method in methods]))[0]
+    families = pd.factorize(np.array([method.candidate.family for method in methods]))[0]
 
     def luck():
         parts = rng.normal(size=shape[1:]), rng.normal(size=shape)[families], rng.normal(size=shape)
@@ -65,13 +66,13 @@ def draw_runs(methods, replicates, rng):
 
 
 def scorer(methods, rng):
-    drawn = draw_runs(methods, range(1, FIRST_FRESH + MOST_FRESH), rng)
+    drawn = draw_runs(methods, range(1, SETTINGS.first_validation + SETTINGS.max_validation), rng)
 
-    def score(stage, contenders):
-        runs = drawn[drawn["method"].isin([contender.id for contender in contenders])]
+    def score(stage, candidates):
+        runs = drawn[drawn["method"].isin([candidate.id for candidate in candidates])]
         asked = [
             (runs["simulator"] == name) & runs["replicate"].isin(part)
-            for name, part in stage.replicates.items()
+            for name, part in stage.simulations.items()
         ]
         return runs[np.any(asked, axis=0)]
 

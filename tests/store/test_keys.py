@@ -5,12 +5,12 @@ import shutil
 import pandas as pd
 import pytest
 
-from circdem.commands.benchmark_plan import read_plan
 from tests.support.commands import FAULTY_TOOL, write_config
+from tests.support.scoring import plan_of
 
 
 def keys(folder, **settings):
-    plan = read_plan(write_config(folder, **{"tools": "tool", "methods": ["works"]} | settings))
+    plan = plan_of(write_config(folder, **{"tools": "tool", "methods": ["works"]} | settings))
     return {job.key for job in plan.jobs}
 
 

@@ -10,10 +10,11 @@ from circdem.store.output_folder import FORMAT_VERSION, OutputFolder
 def publish(folder, key, files, keep=()):
     folder.check(files)
     folder.prepare()
-    with folder.publishing({"circdem_version": "0", "key": key}, keep) as staging:
+    with folder.lock(), folder.store.temporary_folder() as staging:
         for name, text in files.items():
             (staging / name).parent.mkdir(exist_ok=True)
             (staging / name).write_text(text)
+        folder.replace_files(staging, {"circdem_version": "0", "key": key}, keep)
 
 
 @pytest.fixture
@@ -90,3 +91,29 @@ def test_an_interrupted_replacement_is_incomplete_and_can_be_repeated(folder, mo
     assert not folder.is_published("two")
     publish(folder, "three", {"a.csv": "3", "b.csv": "3"})
     assert folder.is_published("three")
+
+
+def test_an_emptied_file_is_written_again(folder):
+    publish(folder, "one", {"tables/top.csv": "1"})
+    (folder.path / "tables" / "top.csv").write_text("")
+    assert not folder.is_published("one")
+    publish(folder, "one", {"tables/top.csv": "1"})
+    assert (folder.path / "tables" / "top.csv").read_text() == "1"
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 9])
+def test_a_marker_that_was_cut_short_is_written_again(folder, kept_bytes):
+    publish(folder, "one", {"runs.csv": "1"})
+    marker = folder.store.root / "format.json"
+    marker.write_bytes(marker.read_bytes()[:kept_bytes])
+    publish(folder, "two", {"runs.csv": "2"})
+    assert json.loads(marker.read_text()) == {"format_version": FORMAT_VERSION}
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 9, 60])
+def test_a_manifest_that_was_cut_short_is_called_damaged(folder, kept_bytes):
+    publish(folder, "one", {"runs.csv": "1"})
+    manifest = folder.path / "manifest.json"
+    manifest.write_bytes(manifest.read_bytes()[:kept_bytes])
+    with pytest.raises(InputError, match=r"manifest\.json is damaged"):
+        folder.check([])

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+from functools import cache
 from pathlib import Path
 
-from circdem.commands.benchmark_plan import read_plan
-from circdem.simulators import SIMULATORS
+from circdem.simulators.scenario import Scenario
+from tests.support.scoring import plan_of
 
 FOLDER = Path(__file__).parent
 
@@ -16,13 +17,12 @@ def digest(table):
 
 def fingerprints(simulator):
     """Per matrix of `golden.yaml`: its key, its job's key and seed, and a hash of each of its tables."""
-    trials = [t for t in read_plan(FOLDER / "golden.yaml").trials if t.matrix.cell.simulator == simulator]
-    cell = trials[0].matrix.cell
-    fitted = SIMULATORS[simulator](cell.source.study, cell.settings)
-    found = {}
+    trials = [t for t in plan_of(FOLDER / "golden.yaml").trials if t.matrix.scenario.simulator == simulator]
+    fitted, found = cache(Scenario.fit), {}
     for trial in trials:
         matrix, (job,) = trial.matrix, trial.jobs
-        simulation = fitted.draw(matrix.cell.sizes, matrix.kind, matrix.rng("counts"))
+        draw = fitted(matrix.scenario)
+        simulation = draw(matrix.kind, matrix.rng("counts"))
         tables = {name: digest(getattr(simulation, name)) for name in ("counts", "samples", "truth")}
         name = " ".join(map(str, matrix.coordinates.values()))
         found[name] = {"matrix": matrix.key, "job": job.key, "seed": job.seed, **tables}

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from circdem.commands.configuration import SlurmSettings
 from circdem.core.errors import InputError
 from circdem.core.limits import Limits
+from circdem.execution.settings import SlurmSettings
 from circdem.execution.shards import JobDescription, Shard, plan_shards
 from circdem.methods.catalogue import load_catalogue
 from circdem.store.jobs import Job, runnable
 
-PROBE = Path(__file__).parent / "probe"
+PROBE = Path(__file__).parents[1] / "containers" / "probe"
 CATALOGUE = load_catalogue([PROBE])
 
 

@@ -1,12 +1,21 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from circdem.evaluation.evidence import fdr_quantile, weigh
-from circdem.selection.decision import RISK, Conclusion, decide, judge_finalists
-from circdem.selection.screening import Contender, expected_best
+from circdem.evaluation.evidence import fdr_quantile, summarise_runs
+from circdem.evaluation.verdicts import judge
+from circdem.selection import decision
+from circdem.selection.decision import Conclusion
+from circdem.selection.screening import expected_best_recall
+from circdem.selection.settings import Candidate, RaceSettings
+
+RISK = RaceSettings().risk
+decide = partial(decision.decide, settings=RaceSettings())
+judge_finalists = partial(decision.judge_finalists, settings=RaceSettings())
 
 
 def runs_of(method, true, false, simulators=("thinning", "negbin"), changed=400):
@@ -22,7 +31,7 @@ def verdicts(*tables):
 
 
 def test_without_calls_the_bound_is_that_of_no_event_in_as_many_trials():
-    evidence = weigh(runs_of("mute", [0] * 12, 0))
+    evidence = summarise_runs(runs_of("mute", [0] * 12, 0))
     _, expected = proportion_confint(0, 12, alpha=0.1, method="jeffreys")
     assert fdr_quantile(evidence, 0.95).to_list() == pytest.approx([expected] * 2)
 
@@ -46,7 +55,7 @@ def test_the_upper_bound_covers_the_fdr_of_benjamini_hochberg(shift):
     z = rng.normal(shift * is_changed, size=(repeats * replicates, 200))
     called = stats.false_discovery_control(stats.norm.sf(z), axis=1) <= 0.05
     runs = runs_of("", called[:, is_changed].sum(axis=1), called[:, ~is_changed].sum(axis=1), ["negbin"])
-    bounds = fdr_quantile(weigh(runs.assign(method=runs["replicate"] // replicates)), 1 - RISK)
+    bounds = fdr_quantile(summarise_runs(runs.assign(method=runs["replicate"] // replicates)), 1 - RISK)
     assert stats.binomtest((bounds < 0.045).sum(), repeats, RISK, alternative="greater").pvalue > 0.01
     assert bounds.median() < 0.15
 
@@ -71,13 +80,13 @@ def test_the_fdr_must_hold_under_both_simulators():
     ],
 )
 def test_a_standard_method_wins_ties_and_only_ties(usual_finds, advised):
-    field = [Contender("odd", "a"), Contender("usual", "b", standard=True)]
-    decision = decide(field, pd.concat([runs_of("odd", [100] * 26, 1), runs_of("usual", usual_finds, 1)]))
-    assert (decision.advised, decision.leader) == (advised, "odd")
+    field = [Candidate("odd", "a"), Candidate("usual", "b", standard=True)]
+    chosen = decide(field, pd.concat([runs_of("odd", [100] * 26, 1), runs_of("usual", usual_finds, 1)]))
+    assert (chosen.advised, chosen.leader) == (advised, "odd")
 
 
 def test_upstream_code_wins_a_tie_with_a_reimplementation():
-    field = [Contender("ours", "a", upstream=False), Contender("theirs", "b")]
+    field = [Candidate("ours", "a", upstream=False), Candidate("theirs", "b")]
     fresh = pd.concat([runs_of("ours", [100] * 25, 1), runs_of("theirs", [99] * 25, 1)])
     assert decide(field, fresh).advised == "theirs"
 
@@ -88,5 +97,20 @@ def test_a_finalist_that_was_not_tested_to_the_end_is_not_advised():
 
 def test_a_twin_adds_less_than_an_unrelated_method():
     chance, worth = np.array([0.5, 0.8]), np.array([10.0, 4.0])
-    assert expected_best(chance, worth, np.array(["a", "b"])) == pytest.approx(0.5 * 10 + 0.5 * 0.8 * 4)
-    assert expected_best(chance, worth, np.array(["a", "a"])) == pytest.approx(0.5 * 10 + (0.8 - 0.5) * 4)
+    assert expected_best_recall(chance, worth, np.array(["a", "b"])) == pytest.approx(
+        0.5 * 10 + 0.5 * 0.8 * 4
+    )
+    assert expected_best_recall(chance, worth, np.array(["a", "a"])) == pytest.approx(
+        0.5 * 10 + (0.8 - 0.5) * 4
+    )
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "failures", "expected"),
+    [([97] * 30, 3, 3, "fails to run"), ([4] * 5, 0, 0, "appears to hold"), ([97] * 30, 3, 0, "holds")],
+)
+def test_the_benchmark_and_the_advice_give_one_verdict_on_the_same_runs(true, false, failures, expected):
+    runs = runs_of("m", true, false, ["negbin"])
+    runs.loc[runs.index < failures, ["status", "calls", "fdp", "tpr"]] = "error", np.nan, np.nan, np.nan
+    cell = runs.assign(source="s", samples_per_group="5", kind="signal", alpha=0.05)
+    assert judge(cell)["verdict"].item() == verdicts(runs)["m"] == expected

@@ -4,13 +4,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from circdem.commands.configuration import Execution
 from circdem.core.errors import InputError, MachineryError
 from circdem.core.outcome import Outcome, Status
+from circdem.execution import slurm, slurm_queue
+from circdem.execution.running import Workspace
+from circdem.execution.settings import Execution
 from circdem.store.output_folder import OutputFolder
-from tasks import slurm, slurm_queue
-from tasks.step import Workspace
-from tests.containers.test_shards import jobs_of
+from tests.execution.test_shards import jobs_of
 
 JOBS = jobs_of(["random"], 2)
 UNREACHABLE = MachineryError("squeue failed: Socket timed out")
@@ -48,7 +48,8 @@ class Scene:
     def settle(self, **settings):
         execution = Execution(slurm={"shard_minutes": 0.001} | settings)
         channel = SimpleNamespace(send=lambda *_message: None)
-        slurm.Cluster(Workspace(self.folder, SimpleNamespace(name="docker"), execution, channel)).settle(JOBS)
+        engine = SimpleNamespace(name="docker", image_id=lambda _recipe: "present")
+        slurm.SlurmExecutor(Workspace(self.folder.store, engine, execution, channel), 1).run(JOBS)
 
 
 @pytest.fixture

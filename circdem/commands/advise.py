@@ -1,0 +1,89 @@
+"""``advise``: racing methods on simulations, then running the chosen one on the real counts."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from circdem.commands import advice_wording as wording
+from circdem.commands.advice_findings import Findings
+from circdem.commands.advice_plan import AdvicePlan
+from circdem.commands.advice_record import advice_record, settings_record
+from circdem.commands.analyse import NORMALISED, PARAGRAPH
+from circdem.commands.publishing import Manifest, publish
+from circdem.commands.results import folder_of, for_report, run_tests, write_normalised
+from circdem.commands.session import Session
+from circdem.core.files import write_csv, write_text
+from circdem.execution.settings import RunOptions
+from circdem.qc.samples import SampleChecks, check_samples
+from circdem.selection.race import Round, run_race
+from circdem.selection.settings import Candidate
+from circdem.store.output_folder import REPORT, OutputFolder
+
+ADVICE, RESULTS, RUNS = "advice.json", "results.csv", "runs.csv"
+
+
+def advise(plan: AdvicePlan, folder: OutputFolder, options: RunOptions) -> Findings:
+    """Return the findings. Every run is stored, so a second call replays the race and carries on."""
+    experiment, hypotheses = plan.experiment, plan.experiment.design.hypotheses
+    tables = [folder_of(experiment, hypothesis) + RESULTS for hypothesis in hypotheses]
+    session = Session(folder, [ADVICE, RUNS, PARAGRAPH, NORMALISED, REPORT, *tables], plan.planner, options)
+    binned_recall = []
+
+    def score(stage: Round, candidates: Sequence[Candidate]) -> pd.DataFrame:
+        scores = session.score(stage.title, plan.round_trials([one.id for one in candidates], stage))
+        binned_recall.append(scores["recall"])
+        return scores["runs"]
+
+    race = run_race(plan.candidates, score, plan.settings)
+    described, advised = race.decision.method, race.decision.advised
+    power_trials = plan.power_trials(described) if described else []
+    assignments = {each: [plan.planner.catalogue[advised]] for each in hypotheses} if advised else {}
+    checks = check_samples(experiment.dataset, list(experiment.design.variables))
+    findings = Findings(
+        plan,
+        race,
+        pd.concat(binned_recall, ignore_index=True),
+        session.score("Other group sizes", power_trials)["runs"] if power_trials else None,
+        run_tests(session, experiment, assignments, null_check=False),
+        checks.warnings,
+    )
+    advice = advice_record(findings)
+    record = {"configuration": settings_record(plan), "inputs": {"study": experiment.fingerprints}}
+    write = partial(_write, findings, advice, checks)
+    publish(folder, record, list(session.jobs.values()), write, [advice, experiment.key])
+    return findings
+
+
+def _write(
+    findings: Findings, advice: dict[str, Any], checks: SampleChecks, staging: Path, manifest: Manifest
+) -> None:
+    # Matplotlib is slow to import, and only this step draws.
+    from circdem.report import advice as report
+    from circdem.report.analysis import result_sections
+    from circdem.report.blocks import Paragraph, Section, notes_section
+    from circdem.report.page import write_page
+    from circdem.report.qc import sample_section
+
+    plan, experiment, described = findings.plan, findings.plan.experiment, findings.race.decision.method
+    write_text(json.dumps(advice, indent=2, allow_nan=False) + "\n", staging / ADVICE)
+    write_csv(findings.race.runs, staging / RUNS)
+    for result in findings.results:
+        if result.table is not None:
+            write_csv(result.table, staging / (folder_of(experiment, result.hypothesis) + RESULTS))
+    keep_in_mind = Paragraph(wording.basis(plan), "Keep in mind.", wording.caveats(plan))
+    sections = [report.answer_section(wording.headline(findings), wording.answer(findings), keep_in_mind)]
+    if described:
+        sections.append(report.expectation_section(described, findings.recall_by, findings.power))
+    if findings.advised and advice["methods_paragraph"]:
+        normalised = write_normalised(experiment, staging / NORMALISED)
+        write_text(advice["methods_paragraph"] + "\n", staging / PARAGRAPH)
+        tests = for_report(experiment, findings.results)
+        sections += result_sections(tests, [findings.advised], normalised, experiment.design.variables)
+        sections.append(Section("For your methods section", [Paragraph(advice["methods_paragraph"])]))
+    notes = [*wording.setup(findings), *plan.planner.notes, *experiment.notes]
+    sections += [sample_section(checks), report.race_section(findings.race), report.record_section(manifest)]
+    write_page(staging, "Which method to trust", [*sections, notes_section(notes)])

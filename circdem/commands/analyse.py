@@ -1,0 +1,266 @@
+"""``analyse``: running methods on the user's own counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from circdem.commands import methods_text
+from circdem.commands.experiment import Experiment
+from circdem.commands.planner import Planner, named_in
+from circdem.commands.publishing import Manifest, publish
+from circdem.commands.results import (
+    DEFAULT_METHODS,
+    Assignments,
+    Result,
+    folder_of,
+    for_report,
+    run_tests,
+    write_normalised,
+)
+from circdem.commands.session import Session
+from circdem.core.errors import MachineryError
+from circdem.core.files import write_csv, write_text
+from circdem.evaluation import MAIN_ALPHA
+from circdem.execution.settings import RunOptions
+from circdem.methods.catalogue import Method
+from circdem.qc.overall_shift import describe, overall_shift
+from circdem.qc.samples import SampleChecks, check_samples
+from circdem.store.output_folder import REPORT, OutputFolder
+
+SUMMARY, PARAGRAPH, NORMALISED = "summary.csv", "methods.txt", "normalised_counts.csv"
+SUMMARY_COLUMNS = ["test", "hypothesis", "method", "significant", "null_calls"]
+
+
+def assign_methods(experiment: Experiment, names: Sequence[str], planner: Planner) -> Assignments:
+    """Return the methods of each hypothesis: the default, or those of `names` that can test it.
+
+    A test that no method can run is an error if the user named it, and is otherwise left out with a note.
+    """
+    design, named = experiment.design, named_in(names)
+    asked = bool(experiment.options.contrast or experiment.options.test)
+
+    def obstacles(method: Method) -> list[str | None]:
+        return [planner.obstacle(method, experiment, hypothesis) for hypothesis in design.hypotheses]
+
+    def obstacle(method: Method) -> str | None:
+        if method.id not in named and (method.successor or method.is_baseline or _lacks(method, experiment)):
+            return "runs only when it is named"
+        found = obstacles(method)
+        return (
+            next(filter(None, found)) if all(found) or (asked and any(found) and method.id in named) else None
+        )
+
+    if names:
+        methods = planner.admit(planner.select(names, design.measure, obstacle), named)
+    else:
+        methods = [planner.catalogue[name] for name in DEFAULT_METHODS[design.measure]]
+    assignments = {}
+    for position, hypothesis in enumerate(design.hypotheses):
+        problems = {method.id: obstacles(method)[position] for method in methods}
+        able = [method for method in methods if not problems[method.id]][: None if names else 1]
+        reasons = [f"{name} {problem}." for name, problem in problems.items() if problem]
+        if not names and able and (reason := planner.unavailable(able[0])):
+            reasons.append(f"{able.pop().id} cannot run here. {' '.join(reason.split())}")
+        if able:
+            assignments[hypothesis] = able
+            instead = "" if names else f" {able[0].id} was used instead."
+            if reasons and (names or able[0] is not methods[0]):
+                planner.notes.append(f"For {hypothesis.name}: {' '.join(reasons)}{instead}")
+        elif asked or position == 0:
+            raise MachineryError(f"Cannot run the test {hypothesis.name}: {' '.join(reasons)}")
+        else:
+            planner.notes.append(f"The test {hypothesis.name} was left out: {' '.join(reasons)}")
+    planner.admit([method for able in assignments.values() for method in able], ())
+    return assignments
+
+
+def _lacks(method: Method, experiment: Experiment) -> bool:
+    no_sizes = method.needs_library_sizes and experiment.design.library_sizes is None
+    return no_sizes or not set(method.layers) <= set(experiment.layers)
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """All that one run of ``analyse`` found."""
+
+    experiment: Experiment
+    results: list[Result]
+    checks: SampleChecks
+    planner: Planner
+    folder: OutputFolder
+
+    def name_of(self, result: Result) -> str:
+        """Return the table's path in the folder, without ``.csv``."""
+        return folder_of(self.experiment, result.hypothesis) + result.method.id
+
+    @cached_property
+    def methods(self) -> list[Method]:
+        return list({result.method.id: result.method for result in self.results}.values())
+
+    @cached_property
+    def summary_rows(self) -> dict[str, dict[str, Any]]:
+        """The row of ``summary.csv`` for each table, by its file."""
+        return {
+            f"{self.name_of(result)}.csv": {
+                "test": result.hypothesis.name,
+                "hypothesis": self.experiment.design.describe(result.hypothesis),
+                "method": result.method.id,
+                "significant": result.significant,
+                "null_calls": None if pd.isna(result.null_calls) else result.null_calls,
+            }
+            for result in self.results
+        }
+
+    @cached_property
+    def setup(self) -> list[str]:
+        return [*self.experiment.describe(), methods_text.normalisations(self.experiment, self.methods)]
+
+    def chance_warnings(self) -> list[str]:
+        several = len(self.experiment.design.hypotheses) > 1
+        cases = [
+            f"{result.method.id} calls {result.significant:,}{f' for {result.hypothesis.name}' * several}, "
+            f"and {result.null_calls:,.1f} on average without any true change"
+            for result in self.results
+            if result.may_be_chance
+        ]
+        warning = (
+            f"Chance gives about as many: {'; '.join(cases)}. Do not report these; run 'circdem advise'."
+        )
+        return [warning] if cases else []
+
+    def findings(self, with_paths: bool) -> list[str]:
+        """Return each hypothesis in words, followed by each method's number of calls."""
+        design, lines = self.experiment.design, []
+        for hypothesis in dict.fromkeys(result.hypothesis for result in self.results):
+            lines.append(f"{hypothesis.name}: " * (len(design.hypotheses) > 1) + design.describe(hypothesis))
+            for result in (result for result in self.results if result.hypothesis == hypothesis):
+                chance = "" if pd.isna(result.null_calls) else f" ({result.null_calls:,.1f} by chance)"
+                path = f", in {self.folder.path / self.name_of(result)}.csv" * with_paths
+                found = f"{result.significant or 0:,} features with padj <= {MAIN_ALPHA}{chance}{path}"
+                lines.append(f"{result.method.id}: {result.failure if result.table is None else found}")
+                if result.method.successor:
+                    lines.append(f"  Superseded by {result.method.successor}. {result.method.defect}")
+            lines += [self.shifts[hypothesis.name]] if hypothesis.name in self.shifts else []
+        return lines
+
+    @cached_property
+    def shifts(self) -> dict[str, str]:
+        """The overall shift of each test in a sentence, if library sizes are known."""
+        design, counts = self.experiment.design, self.experiment.dataset.counts
+        if design.library_sizes is None:
+            return {}
+        shift = partial(overall_shift, counts, design.library_sizes, design.neutral_samples)
+        return {
+            each.name: describe(shift(design.model(each), design.slope_unit(each)), each)
+            for each in design.hypotheses
+        }
+
+    def summary(self, with_paths: bool = True) -> list[str]:
+        """Return the lines for the terminal."""
+        remarks = [*self.checks.warnings, *self.planner.notes]
+        return [
+            *self.chance_warnings(),
+            *self.experiment.notes,
+            *self.setup,
+            *self.findings(with_paths),
+            *remarks,
+        ]
+
+
+def analyse(
+    experiment: Experiment,
+    names: Sequence[str],
+    folder: OutputFolder,
+    planner: Planner,
+    options: RunOptions,
+    null_check: bool = True,
+) -> Analysis:
+    assignments = assign_methods(experiment, names, planner)
+    tables = [
+        f"{folder_of(experiment, hypothesis)}{method.id}.csv"
+        for hypothesis, methods in assignments.items()
+        for method in methods
+    ]
+    session = Session(folder, [*tables, SUMMARY, PARAGRAPH, NORMALISED, REPORT], planner, options)
+    results = run_tests(session, experiment, assignments, null_check)
+    checks = check_samples(experiment.dataset, list(experiment.design.variables))
+    analysis = Analysis(experiment, results, checks, planner, folder)
+    record = {
+        "experiment_key": experiment.key,
+        "configuration": experiment.record,
+        "inputs": {"study": experiment.fingerprints},
+        "outcomes": {
+            analysis.name_of(result): {"status": result.outcome.status, "message": result.outcome.message}
+            for result in results
+        },
+        "tables": analysis.summary_rows,
+    }
+    write = partial(_write, analysis, session)
+    publish(folder, record, list(session.jobs.values()), write, analysis.summary(with_paths=False))
+    return analysis
+
+
+def summary_table(rows: dict[str, dict[str, Any]]) -> pd.DataFrame:
+    table = pd.DataFrame(list(rows.values()), columns=SUMMARY_COLUMNS)
+    return table.astype({"significant": "Int64", "null_calls": float})
+
+
+def _carry_over(session: Session, manifest: Manifest) -> list[str]:
+    """Return the earlier tables of this very experiment, whose records `manifest` gains.
+
+    The files of any other experiment are moved to a subfolder, with their own manifest.
+    """
+    folder, earlier = session.folder, session.folder.manifest()
+    if earlier.get("experiment_key") != manifest["experiment_key"]:
+        if folder.own_files():
+            session.say(f"Moved the results of other inputs or settings to {folder.set_aside()}")
+        return []
+    kept = [
+        name for name in folder.own_files() if name in earlier["tables"] and name not in manifest["tables"]
+    ]
+    for name in kept:
+        method, stem = earlier["tables"][name]["method"], name.removesuffix(".csv")
+        tool = earlier["methods"][method]["tool"]
+        manifest["tables"] = manifest["tables"] | {
+            name: {"image": earlier["images"][tool]} | earlier["tables"][name]
+        }
+        manifest["outcomes"] = manifest["outcomes"] | {stem: earlier["outcomes"][stem]}
+        manifest["methods"].setdefault(method, earlier["methods"][method])
+        manifest["images"].setdefault(tool, earlier["images"][tool])
+    return kept
+
+
+def _write(analysis: Analysis, session: Session, staging: Path, manifest: Manifest) -> list[str]:
+    # Matplotlib is slow to import, and only this step draws.
+    from circdem.report.analysis import analysis_sections
+    from circdem.report.page import write_page
+    from circdem.report.qc import sample_section
+
+    experiment, kept = analysis.experiment, _carry_over(session, manifest)
+    for result in analysis.results:
+        if result.table is not None:
+            write_csv(result.table, staging / f"{analysis.name_of(result)}.csv")
+    summary = summary_table(manifest["tables"])
+    normalised = write_normalised(experiment, staging / NORMALISED)
+    paragraph = methods_text.methods_paragraph(experiment, analysis.results, analysis.planner)
+    write_csv(summary, staging / SUMMARY)
+    write_text(paragraph + "\n", staging / PARAGRAPH)
+    also = [f"An earlier run on the same inputs and design left {', '.join(kept)}."] if kept else []
+    sections = analysis_sections(
+        answer=[*analysis.chance_warnings(), *analysis.findings(with_paths=False), *analysis.planner.notes],
+        summary=summary,
+        tests=for_report(experiment, analysis.results),
+        methods=analysis.methods,
+        normalised_counts=normalised,
+        samples=experiment.design.variables,
+        setup=analysis.setup,
+        methods_paragraph=paragraph,
+        extra=[sample_section(analysis.checks)],
+        notes=[*also, *experiment.notes],
+    )
+    write_page(staging, "Differential expression", sections)
+    return kept

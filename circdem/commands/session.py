@@ -1,0 +1,95 @@
+"""One command's use of an output folder: running its jobs, and publishing its files."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from threadpoolctl import threadpool_limits
+
+from circdem.commands import scoring
+from circdem.commands.planner import Planner
+from circdem.core.outcome import Outcome
+from circdem.execution.executor import Executor, Heartbeat, LocalExecutor, in_threads
+from circdem.execution.progress import Channel, Monitor, Tally
+from circdem.execution.running import Workspace
+from circdem.execution.settings import RunOptions, default_workers
+from circdem.execution.slurm import SlurmExecutor
+from circdem.simulators.scenario import Scenario, SimulatedMatrix
+from circdem.store.jobs import Job, RealMatrix, Trial, jobs_of, runnable
+from circdem.store.output_folder import OutputFolder
+from circdem.store.store import Tables
+
+
+class Session:
+    """Refuses to start, before it writes anything, if writing `outputs` would lose a file of the user's."""
+
+    def __init__(
+        self,
+        folder: OutputFolder,
+        outputs: Iterable[str],
+        planner: Planner,
+        options: RunOptions,
+        channel: Channel | None = None,
+    ) -> None:
+        folder.check(outputs)
+        self.folder, self.store, self.planner, self.options = folder, folder.store, planner, options
+        self.workspace = Workspace(self.store, planner.engine, planner.execution, channel or Channel())
+        self.workers = options.workers or default_workers()
+        self.executor: Executor = (SlurmExecutor if options.slurm else LocalExecutor)(
+            self.workspace, self.workers
+        )
+        self.jobs: dict[str, Job] = {}
+        if planner.engine:
+            self.say(f"Containers: {planner.engine.describe()}")
+        folder.prepare()
+
+    def say(self, text: str) -> None:
+        if not self.options.quiet:
+            print(text, file=sys.stderr)
+
+    def begin(self, title: str, jobs: Sequence[Job]) -> Monitor:
+        """Record the jobs, apply the image lock and the request to retry, and return their monitor."""
+        workspace, steps = self.workspace, runnable(jobs)
+        for job in steps if self.options.retry_failed else ():
+            if job.key not in self.jobs:
+                self.store.forget_failure(job)
+        self.jobs |= {job.key: job for job in (*jobs, *steps)}
+        for job in {job.tool: job for job in workspace.pending(steps)}.values():
+            if job.environment or not workspace.launcher_for(job).builds:
+                workspace.verified_image_id(job)
+        return Monitor(
+            workspace.channel, title, Tally(steps, workspace.pending, self.store), self.options.quiet
+        )
+
+    def execute(self, jobs: Sequence[Job], simulated: Iterable[SimulatedMatrix]) -> None:
+        """Draw the matrices that the store lacks, and leave an outcome for each job."""
+        by_scenario: dict[Scenario, list[SimulatedMatrix]] = {}
+        for matrix in simulated:
+            by_scenario.setdefault(matrix.scenario, []).append(matrix)
+
+        def simulate(matrices: list[SimulatedMatrix], heartbeat: Heartbeat) -> None:
+            for _left in scoring.simulate(matrices, self.store):
+                heartbeat()
+
+        with threadpool_limits(1):
+            in_threads((partial(simulate, matrices) for matrices in by_scenario.values()), self.workers)
+        self.executor.run(runnable(jobs))
+
+    def run(
+        self, title: str, real: Mapping[Job, RealMatrix], trials: Sequence[Trial] = ()
+    ) -> dict[Job, Outcome]:
+        """Run jobs on real matrices and on simulated ones together, and return the outcomes of the former."""
+        for matrix in real.values():
+            if not self.store.has_tables("matrices", matrix.key):
+                self.store.write_tables("matrices", matrix.key, matrix.tables)
+        jobs = [*real, *jobs_of(trials)]
+        with self.begin(title, jobs):
+            self.execute(jobs, [trial.matrix for trial in trials])
+        return {job: self.store.outcome(job, matrix.tables["counts"].index) for job, matrix in real.items()}
+
+    def score(self, title: str, trials: Sequence[Trial]) -> Tables:
+        """Simulate, run and score. Return the tables of `score_runs`, over all trials."""
+        self.run(title, {}, trials)
+        for trial in trials:
+            scoring.score(trial, False, self.workspace)
+        return scoring.gather_scores(trials, False, self.store)
