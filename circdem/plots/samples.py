@@ -12,6 +12,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from circdem.core.errors import InputError
+from circdem.plots.results import _label_points
 from circdem.plots.style import GREY, PALETTE, WIDTH_INCHES, drawing_on, look
 from circdem.plots.tables import indexed, require
 from circdem.plots.text import shortened
@@ -47,13 +48,10 @@ def _scatter(table: pd.DataFrame, x: str, y: str, ax: Axes) -> None:
     ax.margins(0.08)
     if "flags" not in table:
         return
-    flagged = table.loc[table["flags"].fillna("") != "", [x, y]].dropna()
-    ax.plot(flagged[x], flagged[y], "o", markersize=9, markerfacecolor="none", color="black")
-    middle = (table[x].min() + table[x].max()) / 2
-    for sample, across, up in flagged.head(MOST_LABELLED_POINTS).itertuples():
-        offset, side = (-7, "right") if across > middle else (7, "left")
-        place = {"textcoords": "offset points", "ha": side, "va": "center", "fontsize": "small"}
-        ax.annotate(shortened(sample, 20), (across, up), (offset, 0), **place)
+    points = pd.DataFrame({"x": table[x], "y": table[y]}).dropna()
+    flagged = points[table.loc[points.index, "flags"].fillna("") != ""]
+    ax.plot(flagged["x"], flagged["y"], "o", markersize=9, markerfacecolor="none", color="black")
+    _label_points(ax, flagged.head(MOST_LABELLED_POINTS), points)
 
 
 def pca(

@@ -63,23 +63,27 @@ def unmodelled_columns(
     """Return the columns outside the design that explain 30% of a component beyond what the design does.
 
     The F-test must have p < 0.01 after Bonferroni's correction for all columns and components. Columns that
-    only restate the depth are passed over, since every method normalises for it.
+    only restate the depth are passed over, since every method normalises for it. Columns are added one at a
+    time, the strongest first, so that all of them can be fitted together.
     """
-    modelled = [name for name in sheet if name in in_design or name == "condition"]
+    modelled = [name for name in sheet.columns if name in in_design or name == "condition"]
     candidates = [
         name
-        for name in sheet
+        for name in sheet.columns
         if name not in (*modelled, "library_size") and not _is_depth(sheet[name], reads)
     ]
-    base, found = encode(sheet, modelled), []
-    for name in candidates:
-        shares, pvalues = added_variance(base, encode(sheet, [name]), components.to_numpy())
-        explains = (shares >= MIN_EXPLAINED) & (pvalues * len(pvalues) * len(candidates) < SIGNIFICANCE)
-        found += [
-            Association(name, components.columns[first], float(shares[first]))
-            for first in np.flatnonzero(explains)[:1]
-        ]
-    return found
+    level = SIGNIFICANCE / max(len(candidates) * components.shape[1], 1)
+    found: list[Association] = []
+    while True:
+        base, options = encode(sheet, modelled), []
+        for name in (name for name in candidates if name not in modelled):
+            shares, pvalues = added_variance(base, encode(sheet, [name]), components.to_numpy())
+            for first in np.flatnonzero((shares >= MIN_EXPLAINED) & (pvalues < level))[:1]:
+                options.append(Association(name, components.columns[first], float(shares[first])))
+        if not options:
+            return found
+        found.append(max(options, key=lambda option: option.share))
+        modelled.append(found[-1].column)
 
 
 def _is_depth(column: pd.Series, reads: pd.Series) -> bool:

@@ -106,7 +106,7 @@ def check_samples(dataset: Dataset, in_design: Collection[str]) -> SampleChecks:
 
     if len(sheet) >= MIN_SAMPLES and n_features >= MIN_FEATURES:
         unmodelled = confounders.unmodelled_columns(sheet, in_design, components, reads)
-        known = [name for name in sheet if name in in_design] + [found.column for found in unmodelled]
+        known = [name for name in sheet.columns if name in in_design] + [found.column for found in unmodelled]
         swaps = list(_swaps(profiles.values, sheet, known))
         swapped = {sample for finding in swaps if finding.flag == GROUP_SWAP for sample in finding.samples}
         findings += _outliers(others, poisson_correlations(profiles), sheet, swapped)
@@ -119,6 +119,7 @@ def check_samples(dataset: Dataset, in_design: Collection[str]) -> SampleChecks:
         )
     findings += _sex_mismatches(dataset, sheet, reads)
     findings += _uneven_depth(sheet, reads)
+    findings.sort(key=lambda finding: not finding.samples)
 
     table["flags"] = [
         ";".join(dict.fromkeys(finding.flag for finding in findings if sample in finding.samples))
@@ -234,8 +235,8 @@ def _swaps(values: np.ndarray, sheet: pd.DataFrame, known: Sequence[str]) -> Ite
             if strays.get(other) != row or row < other
         ]
         yield _Finding(
-            f"Subjects may be swapped: {_listed(pairs)}, and not the samples of its own subject. Check your "
-            "records, and correct the sample sheet if they confirm it.",
+            f"Subjects may be swapped: {_listed(pairs)}. Check your records, "
+            "and correct the sample sheet only if they confirm it.",
             SUBJECT_SWAP,
             list(sheet.index[list(strays)]),
         )

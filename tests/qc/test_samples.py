@@ -114,6 +114,12 @@ def test_a_batch_is_named_until_it_is_in_the_design_and_is_not_taken_for_a_swap(
     assert check_samples(dataset, ["condition", "run"]).warnings == ()
 
 
+def test_a_column_that_only_repeats_another_is_not_named_as_well():
+    dataset = invent(0, (4, 4), subject_sd=0.7, batches=[0, 0, 1, 1] * 2, depth_sd=0)
+    (warning,) = check_samples(dataset, ["condition"]).warnings
+    assert "'subject' explains" in warning
+
+
 def test_depth_that_goes_with_the_groups_is_a_warning_and_flags_no_sample():
     checks = check_samples(invent(0, depths=np.repeat([1, 4], 5)), [])
     assert [warning.split(":")[0] for warning in checks.warnings] == ["Depth goes with the groups"]
