@@ -6,6 +6,7 @@ methods:
     class: bulk
     implementation: independent
     citation: &circmeta "Chen L, Wang F, Bruggeman EC, et al. Bioinformatics 2020; 36: 539-45."
+    normalisation: total back-spliced reads
     parameters: {square_root: false}
     paper: true
     cost: {fixed: 0.01, per_1000_features: 0.005}
@@ -15,6 +16,7 @@ methods:
     class: bulk
     implementation: independent
     citation: *circmeta
+    normalisation: total back-spliced reads
     parameters: {square_root: true}
     paper: true
     cost: {fixed: 0.01, per_1000_features: 0.005}

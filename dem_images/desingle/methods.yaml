@@ -6,5 +6,6 @@ methods:
     class: single-cell
     implementation: independent
     citation: "Miao Z, Deng K, Wang X, et al. Bioinformatics 2018; 34: 3223-4."
+    normalisation: size factors from the non-zero counts
     paper: true
     cost: {fixed: 0.05, per_1000_features: 0.1}

@@ -3,15 +3,32 @@ suppressPackageStartupMessages({
   loadNamespace("statmod")
   loadNamespace("splines")
 })
+source("normalisation.R")
+source("paired_columns.R")
 source("weighted_f_test.R")
 
-# Given library sizes are used as they are. TMM factors from the back-splice counts would scale them back
-# to those counts, and so hide the global change in circular RNA that the user wants to keep.
-normalised_counts <- function(counts, samples, normalisation) {
-  if (!is.null(samples$library_size)) return(DGEList(counts, lib.size = as.numeric(samples$library_size)))
-  if (normalisation == "given") not_applicable("The sample sheet gives no library sizes.")
-  if (any(colSums(counts) == 0)) stop("A sample has no counts, so edgeR cannot normalise it.")
-  calcNormFactors(DGEList(counts), method = normalisation)
+# The library sizes and TMM factors are those of the expressed genes.
+normalised_by_genes <- function(counts, samples, genes) {
+  if (is.null(genes)) not_applicable("There is no gene count matrix.")
+  expressed <- genes[filterByExpr(genes, group = samples$condition), , drop = FALSE]
+  if (any(colSums(expressed) == 0)) stop("A sample has no reads in any expressed gene.")
+  sizes <- calcNormFactors(DGEList(expressed))$samples
+  DGEList(counts, lib.size = sizes$lib.size, norm.factors = sizes$norm.factors)
+}
+
+# One size for both columns of a sample leaves its ratios as they are. TMM sizes for each kind of column
+# take out whatever the sample's ratios have in common.
+normalised_pairs <- function(both, normalisation) {
+  halves <- lapply(split(seq_len(ncol(both)), rep(1:2, each = ncol(both) / 2)), function(columns) {
+    both[, columns, drop = FALSE]
+  })
+  if (normalisation == "TMM") {
+    sizes <- exp(unlist(lapply(halves, function(half) getOffset(normalised_counts(half, NULL, "TMM")))))
+  } else {
+    sizes <- rep(colSums(halves[[1]] + halves[[2]]), 2)
+    if (any(sizes == 0)) stop("A sample has no reads at any junction whose linear count is known.")
+  }
+  DGEList(both, lib.size = unname(sizes))
 }
 
 # The estimate is infinite when the dispersions do not vary about their trend.
@@ -22,6 +39,7 @@ estimated_prior_df <- function(data, design) {
 with_dispersions <- function(data, design, parameters) {
   switch(parameters$dispersion,
     standard = estimateDisp(data, design),
+    no_trend = estimateDisp(data, design, trend.method = "none"),
     robust_prior = estimateDisp(data, design, robust = TRUE),
     observation_weights = {
       prior_df <- parameters$prior_df
@@ -31,16 +49,29 @@ with_dispersions <- function(data, design, parameters) {
   )
 }
 
-run_method <- function(counts, samples, parameters, weights) {
-  design <- design_matrix(samples)
-  data <- normalised_counts(counts, samples, parameters$normalisation)
-  data$weights <- weights
+# Without a contrast, edgeR tests the last coefficient.
+test_counts <- function(data, design, contrast, parameters) {
   data <- with_dispersions(data, design, parameters)
   # Some published pipelines call glmQLFit before glmLRT, which ignores all that it adds to glmFit.
   table <- switch(parameters$test,
-    likelihood_ratio = glmLRT(glmFit(data, design))$table,
-    quasi_likelihood = glmQLFTest(glmQLFit(data, design, robust = TRUE))$table,
-    weighted_f = weighted_f_test(glmFit(data, design), weights)
+    likelihood_ratio = glmLRT(glmFit(data, design), contrast = contrast)$table,
+    quasi_likelihood = glmQLFTest(glmQLFit(data, design, robust = TRUE), contrast = contrast)$table,
+    weighted_f = weighted_f_test(glmFit(data, design), data$weights)
   )
-  result_table(rownames(table), table$PValue, log2fc = table$logFC)
+  result_table(rownames(table), table$PValue, log2fc = if (NCOL(contrast) == 1) table$logFC else NA)
+}
+
+run_method <- function(counts, samples, parameters, weights, design = design_matrix(samples),
+                       contrast = NULL, linear = NULL, genes = NULL) {
+  if (!is.null(linear)) {
+    pairs <- paired_columns(counts, linear, design, contrast)
+    data <- normalised_pairs(pairs$counts, parameters$normalisation)
+    return(test_counts(data, pairs$design, pairs$contrast, parameters))
+  }
+  data <- switch(parameters$normalisation,
+    genes = normalised_by_genes(counts, samples, genes),
+    normalised_counts(counts, samples, parameters$normalisation)
+  )
+  data$weights <- weights
+  test_counts(data, design, contrast, parameters)
 }

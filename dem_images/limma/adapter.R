@@ -1,14 +1,9 @@
 suppressPackageStartupMessages({
   library(edgeR)
   loadNamespace("statmod")
+  loadNamespace("splines")
 })
-
-# Given library sizes are used as they are: TMM factors would scale them back to the back-splice counts.
-normalised_counts <- function(counts, samples, normalisation) {
-  if (!is.null(samples$library_size)) return(DGEList(counts, lib.size = as.numeric(samples$library_size)))
-  if (any(colSums(counts) == 0)) stop("A sample has no counts, so voom cannot normalise it.")
-  calcNormFactors(DGEList(counts), method = if (normalisation == "TMM") "TMM" else "none")
-}
+source("normalisation.R")
 
 # A down-weighted zero is only part of an observation. Unless both the degrees of freedom and the variance
 # allow for that, the test is far too liberal.
@@ -20,9 +15,8 @@ fit_with_zero_weights <- function(voomed, design, weights) {
   fit
 }
 
-run_method <- function(counts, samples, parameters, weights) {
-  design <- design_matrix(samples)
-  data <- normalised_counts(counts, samples, parameters$normalisation)
+fit_counts <- function(counts, samples, design, parameters, weights) {
+  data <- normalised_counts(counts, samples, if (parameters$normalisation == "TMM") "TMM" else "none")
   between_samples <- if (parameters$normalisation == "quantile") "quantile" else "none"
   voomed <- function() voom(data, design, normalize.method = between_samples, weights = weights)
   fit <- switch(parameters$fit,
@@ -30,6 +24,30 @@ run_method <- function(counts, samples, parameters, weights) {
     precision_and_zero_weights = fit_with_zero_weights(voomed(), design, weights),
     sample_weights = voomLmFit(data, design, normalize.method = between_samples, sample.weights = TRUE)
   )
-  fit <- eBayes(fit, robust = parameters$robust)
-  result_table(rownames(fit), fit$p.value[, "conditionB"], log2fc = fit$coefficients[, "conditionB"])
+  eBayes(fit, robust = parameters$robust)
+}
+
+# lmFit leaves out the cells whose linear count is unknown.
+fit_log_ratios <- function(counts, linear, design) {
+  if (all(is.na(linear))) not_applicable("No feature has a known linear count.")
+  fit <- lmFit(log2((counts + 0.5) / (linear + 0.5)), design)
+  # The variance of a log ratio depends on the circular count, which is the smaller, and not on the ratio.
+  fit$Amean <- log2(rowMeans(counts) + 0.5)
+  eBayes(fit, trend = TRUE)
+}
+
+run_method <- function(counts, samples, parameters, weights, design = design_matrix(samples),
+                       contrast = NULL, linear = NULL) {
+  # The contrast is fitted as a coefficient, since contrasts.fit is only approximate with weights or gaps.
+  if (!is.null(contrast)) design <- with_contrast_last(design, contrast)
+  tested <- utils::tail(seq_len(ncol(design)), NCOL(contrast))
+  fit <- switch(parameters$fit,
+    log_ratios = fit_log_ratios(counts, linear, design),
+    fit_counts(counts, samples, design, parameters, weights)
+  )
+  if (length(tested) > 1) return(result_table(rownames(fit), fit[, tested]$F.p.value))
+  result_table(
+    rownames(fit), fit$p.value[, tested],
+    log2fc = fit$coefficients[, tested], log2fc_se = fit$stdev.unscaled[, tested] * sqrt(fit$s2.post)
+  )
 }

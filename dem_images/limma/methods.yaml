@@ -6,8 +6,10 @@ methods:
     summary: limma's moderated t-test with voom's precision weights and TMM factors.
     class: bulk
     citation: &voom "Law CW, Chen Y, Shi W, et al. Genome Biol 2014; 15: R29."
+    packages: [limma, edgeR]
+    normalisation: TMM factors
     parameters: {normalisation: TMM, fit: precision_weights, robust: false}
-    supports: [covariates, paired, library_sizes]
+    supports: [covariates, paired, library_sizes, contrasts]
     standard: true
     paper: true
     cost: {fixed: 0.05, per_1000_features: 0.2}
@@ -17,8 +19,10 @@ methods:
     summary: Voom-DT with robust empirical Bayes shrinkage.
     class: bulk
     citation: *voom
+    packages: [limma, edgeR, statmod]
+    normalisation: TMM factors
     parameters: {normalisation: TMM, fit: precision_weights, robust: true}
-    supports: [covariates, paired, library_sizes]
+    supports: [covariates, paired, library_sizes, contrasts]
     paper: true
     cost: {fixed: 0.05, per_1000_features: 0.2}
 
@@ -27,8 +31,10 @@ methods:
     summary: voom with quantile normalisation in place of TMM factors.
     class: bulk
     citation: *voom
+    packages: [limma, edgeR]
+    normalisation: quantile normalisation
     parameters: {normalisation: quantile, fit: precision_weights, robust: false}
-    supports: [covariates, paired]
+    supports: [covariates, paired, contrasts]
     paper: true
     cost: {fixed: 0.05, per_1000_features: 0.2}
 
@@ -37,8 +43,10 @@ methods:
     summary: voom on plain library sizes, with robust empirical Bayes shrinkage.
     class: bulk
     citation: *voom
+    packages: [limma, edgeR, statmod]
+    normalisation: total back-spliced reads
     parameters: {normalisation: none, fit: precision_weights, robust: true}
-    supports: [covariates, paired, library_sizes]
+    supports: [covariates, paired, library_sizes, contrasts]
     paper: true
     cost: {fixed: 0.05, per_1000_features: 0.2}
 
@@ -47,8 +55,10 @@ methods:
     summary: edgeR's voomLmFit, which weights samples and allows for degrees of freedom lost to zeros.
     class: single-cell
     citation: "Lun ATL, Smyth GK. Stat Appl Genet Mol Biol 2017; 16: 83-93."
+    packages: [limma, edgeR]
+    normalisation: total back-spliced reads
     parameters: {normalisation: none, fit: sample_weights, robust: false}
-    supports: [covariates, paired, library_sizes]
+    supports: [covariates, paired, library_sizes, contrasts]
     paper: true
     cost: {fixed: 0.05, per_1000_features: 0.4}
 
@@ -57,6 +67,8 @@ methods:
     summary: voom with ZINB-WaVE weights in its trend; only the weights are an independent implementation.
     class: single-cell
     citation: &weights "Van den Berge K, Perraudeau F, Soneson C, et al. Genome Biol 2018; 19: 24."
+    packages: [limma, edgeR, statmod]
+    normalisation: total back-spliced reads
     parameters: {normalisation: none, fit: precision_weights, robust: true}
     implementation: independent
     weights: zinbwave-weights
@@ -70,7 +82,23 @@ methods:
     summary: voom with ZINB-WaVE weights in the final fit too; the weights are an independent implementation.
     class: single-cell
     citation: *weights
+    packages: [limma, edgeR, statmod]
+    normalisation: total back-spliced reads
     parameters: {normalisation: none, fit: precision_and_zero_weights, robust: true}
     implementation: independent
     weights: zinbwave-weights
     cost: {fixed: 0.05, per_1000_features: 0.2}
+
+  - id: limma-logratio
+    label: limma-LogRatio
+    summary: Tests the ratio itself, by limma's moderated t-test on its logarithm, with a variance trend.
+    class: bulk
+    citation: "Ritchie ME, Phipson B, Wu D, et al. Nucleic Acids Res 2015; 43: e47."
+    packages: [limma]
+    normalisation: each junction's linear reads
+    parameters: {fit: log_ratios}
+    measure: ratio
+    layers: [linear]
+    supports: [covariates, paired, contrasts]
+    standard: true
+    cost: {fixed: 0.05, per_1000_features: 0.1}

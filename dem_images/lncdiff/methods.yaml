@@ -6,5 +6,7 @@ methods:
     class: bulk
     implementation: independent
     citation: "Li Q, Yu X, Chaudhary R, et al. BMC Genomics 2019; 20: 539."
+    packages: [edgeR]
+    normalisation: TMM factors
     paper: true
     cost: {fixed: 0.03, per_1000_features: 0.02}

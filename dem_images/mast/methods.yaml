@@ -6,6 +6,8 @@ methods:
     class: single-cell
     implementation: independent
     citation: &mast "Finak G, McDavid A, Yajima M, et al. Genome Biol 2015; 16: 278."
+    packages: [edgeR]
+    normalisation: TMM factors
     parameters: {transform: prior_count}
     paper: true
     defect: The prior count lifts every zero above the hurdle, so the test spends a degree of freedom on nothing.
@@ -17,5 +19,7 @@ methods:
     class: single-cell
     implementation: independent
     citation: *mast
+    packages: [edgeR]
+    normalisation: TMM factors
     parameters: {transform: plus_one}
     cost: {fixed: 0.1, per_1000_features: 0.04}

@@ -6,5 +6,7 @@ methods:
     class: single-cell
     implementation: upstream
     citation: "Paulson JN, Stine OC, Bravo HC, et al. Nat Methods 2013; 10: 1200-2."
+    packages: [metagenomeSeq]
+    normalisation: cumulative sum scaling
     paper: true
     cost: {fixed: 0.5, per_1000_features: 3.2}

@@ -6,6 +6,8 @@ methods:
     class: single-cell
     implementation: upstream
     citation: "Trapnell C, Cacchiarelli D, Grimsby J, et al. Nat Biotechnol 2014; 32: 381-6."
+    packages: [monocle, VGAM, edgeR]
+    normalisation: total back-spliced reads
     paper: true
     default: false
     cost: {fixed: 0.3, per_1000_features: 32}

@@ -6,6 +6,8 @@ methods:
     class: bulk
     implementation: upstream
     citation: "Tarazona S, Furió-Tarí P, Turrà D, et al. Nucleic Acids Res 2015; 43: e140."
+    packages: [NOISeq]
+    normalisation: TMM factors
     adjustment: Local FDR
     has_pvalues: false
     stochastic: true

@@ -7,5 +7,8 @@ methods:
     class: bulk
     implementation: upstream
     citation: "Muzellec B, Teleńczuk M, Cabeli V, et al. Bioinformatics 2023; 39: btad547."
-    supports: [covariates, paired]
+    packages: [PyDESeq2]
+    normalisation: median-of-ratios size factors
+    supports: [covariates, paired, contrasts]
+    tests: [contrast, slope, interaction]
     cost: {fixed: 0.1, per_1000_features: 2.1}

@@ -6,6 +6,8 @@ methods:
     class: single-cell
     implementation: upstream
     citation: "Suomi T, Seyednasrollah F, Jaakkola MK, et al. PLoS Comput Biol 2017; 13: e1005562."
+    packages: [ROTS, edgeR]
+    normalisation: TMM factors
     adjustment: Permutation FDR
     stochastic: true
     paper: true

@@ -6,6 +6,8 @@ methods:
     class: bulk
     implementation: upstream
     citation: "Li J, Tibshirani R. Stat Methods Med Res 2013; 22: 519-36."
+    packages: [samr]
+    normalisation: resampling to equal depth
     adjustment: Permutation FDR
     stochastic: true
     paper: true

@@ -6,6 +6,7 @@ methods:
     class: single-cell
     implementation: upstream
     citation: &seurat "Hao Y, Hao S, Andersen-Nissen E, et al. Cell 2021; 184: 3573-87."
+    packages: [Seurat]
     parameters:
       {test: bimod, normalise: false, min_log2fc: 0.25, min_detected_share: 0.1, adjustment: bonferroni}
     adjustment: Bonferroni
@@ -22,6 +23,7 @@ methods:
     class: single-cell
     implementation: upstream
     citation: *seurat
+    packages: [Seurat, limma]
     parameters:
       {test: wilcox, normalise: false, min_log2fc: 0.25, min_detected_share: 0.1, adjustment: bonferroni}
     adjustment: Bonferroni
@@ -36,6 +38,8 @@ methods:
     class: single-cell
     implementation: upstream
     citation: *seurat
+    packages: [Seurat]
+    normalisation: total back-spliced reads
     parameters: {test: bimod, normalise: true, min_log2fc: 0, min_detected_share: 0, adjustment: BH}
     cost: {fixed: 0.45, per_1000_features: 0.6}
 
@@ -45,5 +49,7 @@ methods:
     class: single-cell
     implementation: upstream
     citation: *seurat
+    packages: [Seurat, limma]
+    normalisation: total back-spliced reads
     parameters: {test: wilcox, normalise: true, min_log2fc: 0, min_detected_share: 0, adjustment: BH}
     cost: {fixed: 0.45, per_1000_features: 0.6}

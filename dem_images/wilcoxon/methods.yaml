@@ -6,6 +6,7 @@ methods:
     class: single-cell
     implementation: upstream
     citation: &wilcoxon "R Core Team. wilcox.test, in R's stats package."
+    packages: [edgeR]
     parameters: {normalise: false}
     paper: true
     defect: Tests the raw counts, so a difference in sequencing depth passes for one in expression.
@@ -18,5 +19,7 @@ methods:
     class: single-cell
     implementation: upstream
     citation: *wilcoxon
+    packages: [edgeR]
+    normalisation: TMM factors
     parameters: {normalise: true}
     cost: {fixed: 0.05, per_1000_features: 0.7}

@@ -16,7 +16,7 @@ from tests.support.shared import reference_study, shared_path
 
 INPUTS = ("n03", "n05")
 WEIGHTS = CATALOGUE["zinbwave-weights"]
-INDEPENDENT = [method for method in CATALOGUE if method.implementation == "independent"]
+INDEPENDENT = [method for method in CATALOGUE.select(["all"]) if method.implementation == "independent"]
 # The same p-values as the published pipeline's file, but with the fold change of the normalised counts.
 REFERENCE_FILES = {"desingle": "desingle-fixed"}
 
@@ -83,9 +83,9 @@ def compare(ours, name, method_id):
     )
 
 
-def comparison(runtime, method_id, names=INPUTS):
+def comparison(runtime, method_id):
     results = our_results(runtime, CATALOGUE.tool_of(CATALOGUE[method_id]))
-    return pd.concat([compare(results[method_id, name], name, method_id) for name in names], keys=names)
+    return pd.concat([compare(results[method_id, name], name, method_id) for name in INPUTS], keys=INPUTS)
 
 
 def weighted_f_comparison(runtime):

@@ -19,5 +19,10 @@ def cases(methods):
     ]
 
 
+def only(*ids):
+    """Run a test once for each of these methods."""
+    return pytest.mark.parametrize("method", cases(CATALOGUE.select(ids)))
+
+
 def methods_of(tool, among=CATALOGUE):
     return [method for method in among if CATALOGUE.tool_of(method) is tool]

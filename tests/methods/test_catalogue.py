@@ -1,6 +1,7 @@
 import pytest
 
 from circdem.cli.methods import markdown_table
+from circdem.core.errors import InputError
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.recipes import recipe_of
 from tests.support.shared import REPOSITORY, shared_path
@@ -50,6 +51,40 @@ def test_a_tool_pins_its_interpreter_and_describes_its_methods(tool):
     for method in tool.declaration.methods:
         assert method.summary
         assert method.citation or method.implementation == "original"
+
+
+@pytest.mark.parametrize("tool", CATALOGUE.tools, ids=lambda tool: tool.name)
+def test_the_packages_that_a_method_declares_are_in_its_image(tool):
+    pinned = {
+        name.lower().removeprefix("r-bioc-").removeprefix("r-cran-") for name in recipe_of(tool).packages
+    }
+    for method in tool.declaration.methods:
+        assert {name.lower() for name in method.packages} <= pinned
+        assert method.packages or method.implementation != "upstream"
+
+
+def test_a_set_holds_one_measure_and_an_id_any():
+    ratio = CATALOGUE.select(["default"], "ratio")
+
+    assert {method.measure for method in ratio} == {"ratio"}
+    assert "circtest" not in ids("all")
+    assert CATALOGUE.select(["all"], None) == list(CATALOGUE)
+    assert [method.id for method in CATALOGUE.select(["circtest", "edger-dt"])] == ["circtest", "edger-dt"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "declaration", "cause"),
+    [
+        ("edger", "{id: mine, label: Mine}", "Two tools are named 'edger'"),
+        ("mine", "{id: mine, label: Mine, measure: ratio}", r"needs 'layers: \[linear\]'"),
+    ],
+)
+def test_an_unsound_tool_is_refused(tmp_path, folder, declaration, cause):
+    (tmp_path / folder).mkdir()
+    (tmp_path / folder / "methods.yaml").write_text(f"methods: [{declaration}]")
+
+    with pytest.raises(InputError, match=cause):
+        load_catalogue([tmp_path])
 
 
 def test_the_documented_table_is_the_generated_one():

@@ -1,16 +1,15 @@
 """On a degenerate matrix, every declared method gives a result or says why it cannot."""
 
 import re
-from functools import cache
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from circdem.core.limits import Limits
 from circdem.core.outcome import Status
 from containers.conformance import input_for, synthetic_matrix
-from tests.methods.declared import CATALOGUE, cases, methods_of
-from tests.support.containers import run_in_one_container
+from tests.methods.declared import CATALOGUE, cases
+from tests.support.containers import request_for
 
 # What R and Python say when code trips over a value that it did not expect. None of it names a cause.
 CRYPTIC = re.compile(
@@ -38,24 +37,39 @@ MATRIX = synthetic_matrix()
 COUNTS = degenerate_counts(MATRIX)
 
 
-@cache
-def outcomes_of(runtime, tool):
-    jobs = {
-        (method.id, case): (method, input_for(method, counts, MATRIX.samples))
-        for method in methods_of(tool)
-        for case, counts in COUNTS.items()
-    }
-    return run_in_one_container(runtime, tool, jobs, Limits(seconds=300))
+def requests_for(method):
+    inputs = {case: input_for(method, counts, MATRIX.samples) for case, counts in COUNTS.items()}
+    if "linear" in method.layers:
+        whole = input_for(method, MATRIX.counts.iloc[::2], MATRIX.samples)
+        linear = whole.layers["linear"]
+        rows, columns = np.indices(linear.shape)
+        unknown = {
+            "unknown-feature": rows == 3,
+            "unknown-sample": columns == 2,
+            "unknown-group": (MATRIX.samples["condition"] == "A").to_numpy()[columns],
+            "all-unknown": rows >= 0,
+        }
+        inputs |= {
+            case: replace(whole, layers={"linear": linear.mask(cells)}) for case, cells in unknown.items()
+        }
+    return {case: request_for(method, matrix) for case, matrix in inputs.items()}
 
 
-@pytest.mark.parametrize("case", COUNTS)
 @pytest.mark.parametrize("method", cases(CATALOGUE))
-def test_method_gives_a_result_or_a_readable_cause(runtime, method, case):
-    outcome = outcomes_of(runtime, CATALOGUE.tool_of(method))[method.id, case]
+def test_method_gives_a_result_or_a_readable_cause(outcomes):
+    for case, outcome in outcomes.items():
+        said = f"{case}: {outcome.message}"
+        assert outcome.status in (Status.OK, Status.ERROR, Status.NOT_APPLICABLE), said
+        if outcome.status is Status.OK:
+            assert outcome.table["padj"].notna().any(), case
+        else:
+            assert len(outcome.message.split()) >= 3, said
+            assert not CRYPTIC.search(outcome.message), said
 
-    assert outcome.status in (Status.OK, Status.ERROR, Status.NOT_APPLICABLE), outcome.message
-    if outcome.status is Status.OK:
-        assert outcome.table["padj"].notna().any()
-    else:
-        assert len(outcome.message.split()) >= 3, outcome.message
-        assert not CRYPTIC.search(outcome.message), outcome.message
+
+@pytest.mark.parametrize("method", cases(CATALOGUE.select(["all"], "ratio")))
+def test_a_feature_without_linear_counts_is_not_tested(outcomes):
+    table = outcomes["unknown-feature"].table
+
+    assert table.iloc[3].isna().all()
+    assert table["pvalue"].notna().mean() > 0.9

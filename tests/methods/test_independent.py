@@ -8,18 +8,21 @@ import pandas as pd
 import pytest
 from scipy import optimize, special, stats
 
+from containers import find_launcher
 from containers.contract import MatrixInput
 from tests.methods.agreement import (
     INDEPENDENT,
     INPUTS,
     WEIGHTS,
-    comparison,
+    compare,
     our_weights,
+    reference_input,
     tables_of,
     weighted_f_comparison,
     zero_weight_distances,
 )
-from tests.methods.declared import CATALOGUE, cases
+from tests.methods.declared import CATALOGUE, cases, only
+from tests.support.containers import request_for
 from tests.support.shared import reference_study
 
 pytestmark = pytest.mark.containers
@@ -54,11 +57,19 @@ TOLERANCES = {
 }
 
 
+launcher = cache(find_launcher)
+
+
+def requests_for(method):
+    weights = our_weights(launcher()) if method.weights else {}
+    return {name: request_for(method, reference_input(name, weights.get(name))) for name in INPUTS}
+
+
 @pytest.mark.parametrize("name", INPUTS)
 @pytest.mark.parametrize("method", cases(INDEPENDENT))
-def test_method_is_close_to_the_original(runtime, method, name):
+def test_method_is_close_to_the_original(tables, method, name):
     tolerance = TOLERANCES[method.id]
-    features = comparison(runtime, method.id, [name])
+    features = compare(tables[name], name, method.id)
     if tolerance is NBID:
         features = features[~features["empty_group"]]
 
@@ -70,9 +81,9 @@ def test_method_is_close_to_the_original(runtime, method, name):
 
 @pytest.mark.xdist_group("zinbwave")
 @pytest.mark.parametrize("name", INPUTS)
-def test_zinbwave_weights_are_close_to_the_original(runtime, name):
-    counts, weights = reference_study(name).counts, our_weights(runtime)[name]
-    distances = zero_weight_distances(runtime, name)
+def test_zinbwave_weights_are_close_to_the_original(name):
+    counts, weights = reference_study(name).counts, our_weights(launcher())[name]
+    distances = zero_weight_distances(launcher(), name)
 
     assert weights.index.equals(counts.index)
     assert weights.columns.equals(counts.columns)
@@ -86,23 +97,24 @@ def test_weighted_f_test_is_exact_on_the_original_weights(runtime):
     assert weighted_f_comparison(runtime)["log_p"].max() <= 1e-8
 
 
-@pytest.mark.xdist_group("desingle")
+@only("desingle")
 @pytest.mark.parametrize("name", INPUTS)
-def test_desingle_ranks_features_as_the_original(runtime, name):
-    features = comparison(runtime, "desingle", [name])
+def test_desingle_ranks_features_as_the_original(tables, name):
+    features = compare(tables[name], name, "desingle")
 
     assert features["ours"].corr(features["theirs"], method="spearman") >= 0.999
 
 
-@pytest.mark.xdist_group("poissonseq")
-def test_poissonseq_gives_the_original_fdr(runtime):
-    assert comparison(runtime, "poissonseq")["padj"].max() <= 0.005
+@only("poissonseq")
+@pytest.mark.parametrize("name", INPUTS)
+def test_poissonseq_gives_the_original_fdr(tables, name):
+    assert compare(tables[name], name, "poissonseq")["padj"].max() <= 0.005
 
 
-@pytest.mark.xdist_group("nbid")
-def test_nbid_with_an_empty_group_agrees_on_the_whole(runtime):
+@only("nbid-dt", "nbid-sc")
+def test_nbid_with_an_empty_group_agrees_on_the_whole(tables, method):
     """The original is arbitrary for any one such feature, so the limits are on all of them together."""
-    features = pd.concat([comparison(runtime, method_id) for method_id in ("nbid-dt", "nbid-sc")])
+    features = pd.concat([compare(tables[name], name, method.id) for name in INPUTS])
     features = features[features["empty_group"]]
 
     assert features["log_p"].median() <= 0.05

@@ -11,34 +11,33 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from circdem.core.model import Model
 from circdem.core.outcome import Status
+from containers.conformance import input_for, synthetic_matrix
 from containers.contract import MatrixInput
-from tests.methods.declared import CATALOGUE
-from tests.support.containers import run_in_one_container
+from tests.methods.declared import only
+from tests.support.containers import request_for
 from tests.support.shared import reference_study, shared_path
 
-METHOD = CATALOGUE["pydeseq2"]
-TOOL = CATALOGUE.tool_of(METHOD)
 INPUTS = ["n03", "n05"]
 CHANGED = 10
-pytestmark = [pytest.mark.containers, pytest.mark.xdist_group(TOOL.name)]
+pytestmark = only("pydeseq2")
 
 
-@pytest.fixture(scope="module")
-def on_references(runtime):
+def requests_for(method):
     studies = {name: reference_study(name) for name in INPUTS}
-    jobs = {
-        name: (METHOD, MatrixInput(study.counts, study.samples[["condition"]]))
-        for name, study in studies.items()
-    }
-    return run_in_one_container(runtime, TOOL, jobs)
+    inputs = {name: MatrixInput(each.counts, each.samples[["condition"]]) for name, each in studies.items()}
+    matrix = synthetic_matrix()
+    three = matrix.samples.assign(condition=list("ABCABCABCA"))
+    inputs["joint"] = input_for(method, matrix.counts, three, Model(kind="any_difference", levels=()))
+    return {label: request_for(method, each) for label, each in (inputs | five_pairs()).items()}
 
 
 @pytest.mark.parametrize("name", INPUTS)
-def test_agrees_with_deseq2(on_references, name):
+def test_agrees_with_deseq2(outcomes, name):
     expected = pd.read_csv(shared_path("reference", "pipelines", name, "deseq2-wat.csv"), index_col=0)
-    table = on_references[name].table
-    assert table is not None, on_references[name].message
+    table = outcomes[name].table
+    assert table is not None, outcomes[name].message
     tested = table["pvalue"].notna() & expected["pvalue"].notna()
     ours, theirs = (stats.norm.isf(each.loc[tested, "pvalue"] / 2) for each in (table, expected))
 
@@ -49,15 +48,14 @@ def test_agrees_with_deseq2(on_references, name):
 
 
 @pytest.mark.parametrize("name", INPUTS)
-def test_no_feature_is_filtered_before_adjustment(on_references, name):
-    table = on_references[name].table.dropna(subset="pvalue")
+def test_no_feature_is_filtered_before_adjustment(outcomes, name):
+    table = outcomes[name].table.dropna(subset="pvalue")
 
     np.testing.assert_allclose(table["padj"], stats.false_discovery_control(table["pvalue"]))
 
 
-@pytest.fixture(scope="module")
-def on_designs(runtime):
-    """Five pairs. Ten features double in B, and every feature varies far more than that between pairs."""
+def five_pairs():
+    """Ten features double in B, and every feature varies far more than that between pairs."""
     rng = np.random.default_rng(1)
     level = np.repeat([-2.0, -1.0, 0.0, 1.0, 2.0], 2)
     samples = pd.DataFrame({"condition": list("BA" * 5)}, index=[f"sample{i}" for i in range(10)])
@@ -68,21 +66,19 @@ def on_designs(runtime):
         "plain": samples,
         "paired": samples.assign(subject=np.repeat(["L1", "L2", "L3", "L4", "L5"], 2)),
         "covariate": samples.assign(covariate_1=level),
-        "confounded": samples.assign(covariate_1=["L1", "L2"] * 5),
     }
-    jobs = {design: (METHOD, MatrixInput(counts, sheet)) for design, sheet in sheets.items()}
-    return run_in_one_container(runtime, TOOL, jobs)
+    return {design: MatrixInput(counts, sheet) for design, sheet in sheets.items()}
 
 
 @pytest.mark.parametrize("design", ["paired", "covariate"])
-def test_adjusting_reveals_changes_that_the_variation_between_pairs_hides(on_designs, design):
-    plain, adjusted = (on_designs[each].table.iloc[:CHANGED] for each in ("plain", design))
+def test_adjusting_reveals_changes_that_the_variation_between_pairs_hides(outcomes, design):
+    plain, adjusted = (outcomes[each].table.iloc[:CHANGED] for each in ("plain", design))
 
     assert (plain["padj"] < 0.05).sum() <= CHANGED / 2
     assert (adjusted["padj"] < 0.05).all()
     assert adjusted["log2fc"].median() == pytest.approx(1, abs=0.25)
 
 
-def test_a_confounded_design_is_refused(on_designs):
-    assert on_designs["confounded"].status is Status.ERROR
-    assert "confounded" in on_designs["confounded"].message
+def test_a_joint_test_is_not_applicable(outcomes):
+    assert outcomes["joint"].status is Status.NOT_APPLICABLE
+    assert "joint test" in outcomes["joint"].message

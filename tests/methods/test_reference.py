@@ -1,14 +1,12 @@
 """Pipelines that call the original packages give the reference outputs on two real matrices."""
 
-from functools import cache
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from containers.contract import MatrixInput
-from tests.methods.declared import CATALOGUE, cases, methods_of
-from tests.support.containers import run_in_one_container
+from tests.methods.declared import CATALOGUE, cases
+from tests.support.containers import request_for
 from tests.support.shared import reference_study, shared_path
 
 INPUTS = ["n03", "n05"]
@@ -27,25 +25,22 @@ def read_reference(name, stem):
     return pd.read_csv(shared_path("reference", "pipelines", name, f"{stem}.csv"), index_col="feature_id")
 
 
-@cache
-def outcomes_of(runtime, tool):
-    jobs = {}
+def requests_for(method):
+    requests = {}
     for name in INPUTS:
         study = reference_study(name)
-        plain = MatrixInput(study.counts, study.samples[["condition"]])
-        weighted = MatrixInput(plain.counts, plain.samples, read_reference(name, "zinbwave-weights"))
-        for method in methods_of(tool, EXACT_METHODS):
-            jobs[method.id, name] = method, weighted if method.weights else plain
-    return run_in_one_container(runtime, tool, jobs)
+        weights = read_reference(name, "zinbwave-weights") if method.weights else None
+        requests[name] = request_for(method, MatrixInput(study.counts, study.samples[["condition"]], weights))
+    return requests
 
 
 @pytest.mark.parametrize("name", INPUTS)
 @pytest.mark.parametrize("method", cases(EXACT_METHODS))
-def test_method_gives_the_reference_output(runtime, method, name):
+def test_method_gives_the_reference_output(outcomes, method, name):
     expected = read_reference(name, method.id)
     expected["log2fc"] = read_reference(name, FOLD_CHANGE_FILES.get(method.id, method.id))["log2fc"]
 
-    outcome = outcomes_of(runtime, CATALOGUE.tool_of(method))[method.id, name]
+    outcome = outcomes[name]
 
     assert outcome.table is not None, outcome.message
     assert list(outcome.table.index) == list(expected.index)

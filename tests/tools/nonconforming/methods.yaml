@@ -11,3 +11,10 @@ methods:
   - {id: exchanges-two, label: Exchanges, parameters: {fault: exchange}}
   - {id: gives-a-over-b, label: A over B, parameters: {fault: negate}}
   - {id: takes-larger-group-for-b, label: Larger group, parameters: {fault: larger_group}}
+  - {id: sound-with-contrasts, label: Sound, supports: [contrasts], parameters: {fault: none}}
+  - {id: tests-last-coefficient, label: Last, supports: [contrasts], parameters: {fault: last_coefficient}}
+  - {id: tests-one-of-several, label: One, supports: [contrasts], parameters: {fault: last_contrast}}
+  - {id: sound-ratio, label: Sound, supports: [contrasts], measure: ratio, layers: [linear], tests: [], parameters: {fault: none}}
+  - {id: ignores-linear, label: Ignores, supports: [contrasts], measure: ratio, layers: [linear], tests: [], parameters: {fault: no_linear}}
+  - {id: fills-unknown, label: Fills, supports: [contrasts], measure: ratio, layers: [linear], tests: [], parameters: {fault: fill}}
+  - {id: ignores-genes, label: Ignores, supports: [contrasts], layers: [genes], tests: [], parameters: {fault: none}}

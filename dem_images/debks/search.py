@@ -1,0 +1,1 @@
+../circtest/search.py

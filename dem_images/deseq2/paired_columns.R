@@ -1,0 +1,1 @@
+../edger/paired_columns.R

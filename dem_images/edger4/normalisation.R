@@ -1,0 +1,1 @@
+../edger/normalisation.R

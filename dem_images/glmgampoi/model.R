@@ -1,0 +1,1 @@
+../deseq2/model.R
