@@ -28,16 +28,21 @@ def _remarks(method: Method) -> str:
     return f"Superseded by {method.successor}: {method.defect}" if method.successor else method.defect
 
 
+def _needs(method: Method) -> str:
+    needs = [f"{layer.removesuffix('s')} counts" for layer in method.layers]
+    return ", ".join([*needs, "library sizes"] if method.needs_library_sizes else needs)
+
+
 def markdown_table(catalogue: Catalogue) -> str:
     """The table of docs/reference/methods.md."""
     sets = _sets_of(catalogue)
-    rows = [["Id", "Label", "Class", "Code", "Sets", "Supports", "Adjustment", "What it does"], ["---"] * 8]
-    for method in catalogue:
-        description = f"{method.summary} {_remarks(method)}".strip()
-        facts = [method.method_class, method.implementation, sets[method.id], ", ".join(method.supports)]
-        rows.append(
-            [f"`{method.id}`", method.label, *facts, method.adjustment, description.replace("|", r"\|")]
-        )
+    headings = ["Id", "Label", "Measure", "Class", "Code", "Sets", "Supports", "Adjustment", "What it does"]
+    rows = [headings, ["---"] * len(headings)]
+    for method in sorted(catalogue, key=lambda method: method.measure):
+        description = f"{method.summary} {_remarks(method)}".strip().replace("|", r"\|")
+        kind = [method.measure, method.method_class, method.implementation]
+        facts = [sets[method.id], ", ".join(method.supports), method.adjustment]
+        rows.append([f"`{method.id}`", method.label, *kind, *facts, description])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
@@ -57,9 +62,10 @@ def methods(
         return
     sets, width = _sets_of(catalogue), max(len(method.id) for method in catalogue) + 2
     for method in catalogue:
-        facts = [method.method_class, _IMPLEMENTATIONS[method.implementation]]
+        facts = [method.measure, method.method_class, _IMPLEMENTATIONS[method.implementation]]
         facts += [f"sets: {sets[method.id]}"] if sets[method.id] else []
         facts += [f"supports: {', '.join(method.supports)}"] if method.supports else []
+        facts += [f"needs: {_needs(method)}"] if _needs(method) else []
         print(f"{method.id:<{width}}{method.label} ({'; '.join(facts)})")
         for line in filter(None, (method.summary, _remarks(method))):
             print(f"{'':<{width}}{line}")
