@@ -8,37 +8,79 @@ from typer import Option
 from circdem.cli import options as shared
 from circdem.core.errors import InputError
 
-_CONVERTED_START = b"feature_id,"
-
 
 def convert(
     samples: shared.Samples,
     output: Annotated[Path, Option(help="The CSV file to write.")],
     counts: shared.Counts = None,
     file_format: shared.Format = None,
+    columns: Annotated[str | None, Option(help="Where another detector keeps its fields.")] = None,
+    linear: Annotated[Path | None, Option(help="Linear counts, shaped like the counts.")] = None,
+    genes: Annotated[Path | None, Option(help="A matrix of gene counts.")] = None,
+    gtf: Annotated[Path | None, Option(help="A GTF file, for host genes.")] = None,
+    annotation: Annotated[Path | None, Option(help="A BED file or table of circRNAs' names.")] = None,
+    keep_shallow: Annotated[
+        bool, Option("--keep-shallow", help="Keep a sample with very few reads.")
+    ] = False,
+    linear_output: Annotated[Path | None, Option(help="Write the linear counts here.")] = None,
+    annotation_output: Annotated[Path | None, Option(help="Write the annotation here.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace output files that exist.")] = False,
 ) -> None:
     """Write the count matrix as circdem reads it, unfiltered."""
-    from circdem.core.files import write_csv
-    from circdem.inputs import input_files, read_matrix
+    from circdem import inputs
+    from circdem.core.files import csv_bytes, write_bytes
 
-    if output.suffix.lower() in (".xlsx", ".xls", ".tsv"):
-        raise InputError(f"convert writes CSV, so name the output {output.stem}.csv.")
-    matrix = read_matrix(counts, samples, file_format=file_format)
-    if output.exists():
-        _refuse_to_lose(output, input_files(counts, samples))
-    write_csv(matrix.counts.rename_axis("feature_id").reset_index(), output)
-    features, sample_count = matrix.counts.shape
-    print(*matrix.notes, f"Wrote {features:,} features by {sample_count:,} samples to {output}", sep="\n")
-
-
-def _refuse_to_lose(output: Path, inputs: list[Path]) -> None:
-    """Only what looks like an earlier conversion is replaced."""
-    if any(output.samefile(path) for path in inputs):
-        raise InputError(f"{output} is one of the inputs. Choose another --output.")
-    if not output.is_file():
-        raise InputError(f"{output} is not an ordinary file. Choose another --output.")
-    with output.open("rb") as existing:
-        if existing.read(len(_CONVERTED_START)) not in (b"", _CONVERTED_START):
+    outputs = list(filter(None, [output, linear_output, annotation_output]))
+    _check_names(outputs)
+    dataset = inputs.read_matrix(
+        counts, samples, file_format=file_format, columns=columns, linear=linear, genes=genes
+    )
+    dataset = inputs.check_samples(dataset, keep_shallow=keep_shallow)
+    dataset = inputs.with_host_counts(inputs.annotate(dataset, gtf=gtf, annotation=annotation))
+    features, sample_count = dataset.counts.shape
+    tables = {output: (dataset.counts, f"{features:,} features by {sample_count:,} samples")}
+    if linear_output:
+        if "linear" not in dataset.layers:
             raise InputError(
-                f"{output} exists and will not be overwritten. Remove it, or choose another --output."
+                dataset.layer_problems.get("linear")
+                or "These inputs have no linear counts for --linear-output. Give --linear, or --genes with "
+                "host genes, or STAR's SJ.out.tab files in a column 'junctions' of the sheet."
             )
+        tables[linear_output] = (dataset.layers["linear"].astype("Int64"), "the linear counts")
+    if annotation_output:
+        tables[annotation_output] = (dataset.annotations, "the annotation")
+
+    contents = {
+        path: csv_bytes(table.rename_axis("feature_id").reset_index(allow_duplicates=True), path.name)
+        for path, (table, _) in tables.items()
+    }
+    read = [
+        *inputs.input_files(counts, samples, linear=linear, genes=genes),
+        *filter(None, [gtf, annotation]),
+    ]
+    for path in filter(Path.exists, outputs):
+        _refuse_to_lose(path, contents[path], read, force=force)
+    for path, content in contents.items():
+        write_bytes(content, path)
+    print(*dataset.notes, *(f"Wrote {what} to {path}" for path, (_, what) in tables.items()), sep="\n")
+
+
+def _check_names(outputs: list[Path]) -> None:
+    for path in outputs:
+        if path.suffix.lower() in (".xlsx", ".xls", ".tsv"):
+            raise InputError(f"convert writes CSV, so name the output {path.stem}.csv.")
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("Two of the outputs are the same file. Give each a name of its own.")
+
+
+def _refuse_to_lose(output: Path, content: bytes, inputs: list[Path], *, force: bool) -> None:
+    if any(output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is one of the inputs. Choose another output.")
+    if not output.is_file():
+        raise InputError(f"{output} is not an ordinary file. Choose another output.")
+    size = output.stat().st_size
+    if size and not force and (size != len(content) or output.read_bytes() != content):
+        raise InputError(
+            f"{output} exists with other content, and will not be overwritten. "
+            "Choose another output, or replace it with --force."
+        )

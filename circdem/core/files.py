@@ -1,10 +1,13 @@
 """Writing files so that a reader never sees half of one, and a spreadsheet never runs a name."""
 
+import io
 import re
 import uuid
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -27,8 +30,7 @@ def atomically(path: Path) -> Iterator[Path]:
 
 
 def write_text(text: str, path: Path) -> None:
-    with atomically(path) as partial:
-        partial.write_text(text, encoding="utf-8")
+    write_bytes(text.encode(), path)
 
 
 def _as_inert_text(cell: object) -> object:
@@ -44,7 +46,27 @@ def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
     return safe
 
 
+def csv_bytes(table: pd.DataFrame, name: str) -> bytes:
+    """The content of a CSV file for users, packed as its `name` says. Equal tables give equal bytes."""
+    member = zipfile.ZipInfo(Path(name).stem)
+    member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
+    packing: dict[str, Any] = {
+        ".gz": {"method": "gzip", "filename": name, "mtime": 0},
+        ".zip": {"method": "zip", "archive_name": member},
+        ".bz2": "bz2",
+        ".xz": "xz",
+    }
+    buffer = io.BytesIO()
+    compression = packing.get(Path(name).suffix.lower())
+    spreadsheet_safe(table).to_csv(buffer, index=False, lineterminator="\n", compression=compression)
+    return buffer.getvalue()
+
+
+def write_bytes(content: bytes, path: Path) -> None:
+    with atomically(path) as partial:
+        partial.write_bytes(content)
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table for users, without its index."""
-    with atomically(path) as partial:
-        spreadsheet_safe(table).to_csv(partial, index=False, lineterminator="\n")
+    write_bytes(csv_bytes(table, path.name), path)

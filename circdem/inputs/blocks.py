@@ -32,7 +32,7 @@ class Column(NamedTuple):
     positions: npt.NDArray[np.integer]
 
     def mapped(self, value_of: Callable[[str], _Value]) -> list[_Value]:
-        return np.array(list(map(value_of, self.texts)), dtype=object)[self.positions].tolist()
+        return np.fromiter(map(value_of, self.texts), dtype=object)[self.positions].tolist()
 
     def converted(self, value_of: Callable[[str], float]) -> npt.NDArray[np.float64]:
         return np.array(list(map(value_of, self.texts)))[self.positions]

@@ -1,8 +1,8 @@
 """Reading a list of junctions with their counts, whichever columns a detector keeps them in."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress, islice
 from typing import NamedTuple
 
@@ -11,11 +11,13 @@ import numpy.typing as npt
 
 from circdem.core.errors import InputError
 from circdem.inputs.blocks import Column, Irregular
-from circdem.inputs.cells import CountValues, NotACount
-from circdem.inputs.coordinates import BadRow, Junction, junctions
+from circdem.inputs.cells import Content, CountValues, NotACount
+from circdem.inputs.coordinates import BadRow, Junction, junctions, named_junction
 from circdem.inputs.opening import Row
 from circdem.inputs.tables import Table
 
+# A linear count that is no count. It must not stop the reading of the back-spliced ones.
+UNREADABLE = -1.0
 _ROWS_AT_A_TIME = 2_000
 
 
@@ -28,37 +30,53 @@ class Field(NamedTuple):
 
 @dataclass(frozen=True)
 class Fields:
-    """Where a format keeps each fact. Rows for which `is_circular` gives no text are skipped."""
+    """Where a format keeps each fact.
 
-    chromosome: Field
-    start: Field
-    end: Field
+    Attributes
+    ----------
+    place
+        The identifier alone, or else the chromosome, start, end and (if there is one) strand.
+    texts
+        Text to keep, such as ``gene``, ``type`` or ``sample``.
+    is_circular
+        Rows for which it gives no text are skipped.
+    either_order
+        Whether the end may stand before the start.
+    """
+
+    place: tuple[Field, ...]
     count: Field
-    zero_based: bool
-    strand: Field | None = None
-    gene: Field | None = None
-    kind: Field | None = None
-    sample: Field | None = None
+    linear: Field | None = None
+    texts: Mapping[str, Field] = field(default_factory=dict)
     is_circular: Field | None = None
+    zero_based: bool = False
+    either_order: bool = False
+    has_header: bool = True
 
 
 class Calls(NamedTuple):
-    """Consecutive circular rows of a file, and how many linear ones lay among them."""
+    """Consecutive circular rows of a file, and the number of other rows among them."""
 
     junctions: list[Junction]
     counts: npt.NDArray[np.float64]
-    genes: list[str]
-    kinds: list[str]
-    samples: list[str]
-    linear_rows: int
+    linear: npt.NDArray[np.float64] | None
+    texts: dict[str, list[str]]
+    skipped_rows: int
 
 
-def read_calls(table: Table, fields: Fields, *, with_header: bool = False) -> Iterator[Calls]:
-    wanted = sorted({field.column for field in vars(fields).values() if isinstance(field, Field)})
-    values = CountValues()
+def read_calls(table: Table, fields: Fields, content: Content = "circular") -> Iterator[Calls]:
+    used = (*fields.place, fields.count, fields.linear, fields.is_circular, *fields.texts.values())
+    wanted = sorted({each.column for each in used if each})
+    with_header = not fields.has_header
+    values, linear_values = CountValues(content), CountValues("linear")
+
+    def linear_value(text: str) -> float:
+        with suppress(NotACount):
+            return linear_values[text]
+        return UNREADABLE
 
     def from_columns(columns: list[Column]) -> Calls:
-        return _calls(dict(zip(wanted, columns, strict=True)), fields, values)
+        return _calls(dict(zip(wanted, columns, strict=True)), fields, values.__getitem__, linear_value)
 
     def from_rows(rows: list[Row]) -> Calls:
         positions = np.arange(len(rows))
@@ -81,22 +99,29 @@ def read_calls(table: Table, fields: Fields, *, with_header: bool = False) -> It
         yield from_rows(rows)
 
 
-def _calls(columns: dict[int, Column], fields: Fields, values: CountValues) -> Calls:
+def _calls(
+    columns: dict[int, Column],
+    fields: Fields,
+    value_of: Callable[[str], float],
+    linear_value_of: Callable[[str], float],
+) -> Calls:
     size = len(columns[fields.count.column].positions)
 
-    def take(field: Field | None) -> Column:
-        if field is None:
-            return Column([""], np.zeros(size, dtype=int))
-        texts, positions = columns[field.column]
-        return Column(list(map(field.text_of, texts)), positions)
+    def take(wanted: Field) -> Column:
+        texts, positions = columns[wanted.column]
+        return Column(list(map(wanted.text_of, texts)), positions)
 
-    counts = take(fields.count).converted(values.__getitem__)
-    place = map(take, (fields.chromosome, fields.start, fields.end, fields.strand))
-    found = junctions(*place, zero_based=fields.zero_based)
-    texts = [take(field).mapped(str.strip) for field in (fields.gene, fields.kind, fields.sample)]
+    counts = take(fields.count).converted(value_of)
+    if len(fields.place) == 1:
+        found = take(fields.place[0]).mapped(named_junction)
+    else:
+        place = [*map(take, fields.place), Column([""], np.zeros(size, dtype=int))][:4]
+        found = junctions(*place, zero_based=fields.zero_based, either_order=fields.either_order)
+    linear = take(fields.linear).converted(linear_value_of) if fields.linear else None
+    texts = {name: take(wanted).mapped(str.strip) for name, wanted in fields.texts.items()}
     if fields.is_circular:
         keep = take(fields.is_circular).mapped(bool)
         found, counts = list(compress(found, keep)), counts[keep]
-        texts = [list(compress(column, keep)) for column in texts]
-    genes, kinds, samples = texts
-    return Calls(found, counts, genes, kinds, samples, size - len(found))
+        linear = None if linear is None else linear[keep]
+        texts = {name: list(compress(column, keep)) for name, column in texts.items()}
+    return Calls(found, counts, linear, texts, size - len(found))

@@ -1,10 +1,15 @@
 """What the text of one cell means: a header's spelling, a number, a count."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Literal
 
 import pandas as pd
+
+# What a table counts: back-spliced reads, linear reads at the same junctions, or the reads of genes.
+Content = Literal["circular", "linear", "genes"]
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "<na>", "null"})
 MAX_COUNT = 2**31 - 1  # R's largest integer
@@ -24,10 +29,21 @@ def header_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", composed(name).casefold())
 
 
+def words_of(text: str) -> list[str]:
+    """The runs of letters in `text`, in lower case. ``shCtrl`` has two."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold())
+
+
 def find_column(header: Sequence[str], spellings: Sequence[str]) -> int | None:
     """The position of the first of `spellings` that `header` has."""
     keys = [header_key(name) for name in header]
     return next((keys.index(spelling) for spelling in spellings if spelling in keys), None)
+
+
+def unused_name(name: str, taken: Sequence[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name
 
 
 def as_text(cell: object) -> str:
@@ -87,17 +103,25 @@ class CountValues(dict[str, float]):
     """The value of each count in one file, by its text.
 
     A matrix has millions of cells but few spellings, so checking each spelling once makes a strict
-    parser as fast as a lenient one.
+    parser as fast as a lenient one. A missing linear count is NaN, and a gene's count may be an estimate.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, content: Content = "circular") -> None:
         super().__init__()
+        self._content = content
         self._seen_bare_digits = False
         self._seen_three_decimals = False
 
     def __missing__(self, text: str) -> float:
+        value = math.nan if self._content == "linear" and is_missing(text) else self._checked(text)
+        if len(self) >= _CACHED_SPELLINGS:
+            self.clear()
+        self[text] = value
+        return value
+
+    def _checked(self, text: str) -> float:
         if is_missing(text):
-            raise NotACount(text, "has no count. Write 0 where a circRNA was not detected.")
+            raise NotACount(text, "has no count. Write 0 where no read was found.")
         value = as_number(text)
         if value is None:
             raise NotACount(text, "is not a number.")
@@ -105,6 +129,8 @@ class CountValues(dict[str, float]):
             raise NotACount(text, "is negative. These look like logged or corrected values; give raw counts.")
         if value > MAX_COUNT:
             raise NotACount(text, f"is above {MAX_COUNT:,}, too large for a count of reads.")
+        if self._content == "genes":
+            return value
         if value % 0.5 and may_be_thousands(text):
             raise NotACount(
                 text,
@@ -124,7 +150,4 @@ class CountValues(dict[str, float]):
                 "stands in a file that mixes plain counts with ones like 1.000 or 1,000, where the mark may "
                 "be for decimals or for thousands. Save the counts without thousands separators.",
             )
-        if len(self) >= _CACHED_SPELLINGS:
-            self.clear()
-        self[text] = value
         return value

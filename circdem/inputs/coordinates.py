@@ -1,18 +1,17 @@
 """Junctions in circdem's one convention: both ends 1-based and included."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 
-from circdem.core.errors import InputError
-from circdem.inputs import limits
 from circdem.inputs.blocks import Column
-from circdem.inputs.cells import as_number, find_column, header_key, may_be_thousands, quoted
-from circdem.inputs.tables import Table, open_table
+from circdem.inputs.cells import as_number, find_column, may_be_thousands, quoted
 
 CHROMOSOME = ("chr", "chrom", "chromosome", "seqnames")
+START = ("start", "circrnastart", "circstart", "chromstart", "startposition", "startpos")
+END = ("end", "stop", "circrnaend", "circend", "chromend", "endposition", "endpos")
 _STRANDS = {"+": "+", "-": "-", ".": "", "*": "", "": "", "NA": ""}
+_NO_POSITION = -1
 
 
 # Chromosome, start, end and strand, which is empty where it is not known.
@@ -25,6 +24,8 @@ class BadRow(Exception):
 
 def junction_name(found: Junction) -> str:
     chromosome, start, end, strand = found
+    if start == _NO_POSITION:
+        return chromosome
     return f"{chromosome}:{start}-{end}:{strand}" if strand else f"{chromosome}:{start}-{end}"
 
 
@@ -32,10 +33,20 @@ def junction(chromosome: str, start: str, end: str, strand: str = "") -> Junctio
     return _chromosome(chromosome), _position(start), _position(end), _strand(strand)
 
 
+def named_junction(identifier: str) -> Junction:
+    """A junction of which only the name is known."""
+    if not identifier.strip():
+        raise BadRow("the row has counts but no identifier.")
+    return identifier.strip(), _NO_POSITION, _NO_POSITION, ""
+
+
 def junctions(
-    chromosome: Column, start: Column, end: Column, strand: Column, *, zero_based: bool
+    chromosome: Column, start: Column, end: Column, strand: Column, *, zero_based: bool, either_order: bool
 ) -> list[Junction]:
-    first, last = start.converted(_position) + zero_based, end.converted(_position)
+    first, last = start.converted(_position), end.converted(_position)
+    if either_order:
+        first, last = np.minimum(first, last), np.maximum(first, last)
+    first = first + zero_based
     for row in np.flatnonzero(first > last):
         raise BadRow(f"the start, {first[row] - zero_based}, lies after the end, {last[row]}.")
     return list(
@@ -68,45 +79,5 @@ def _position(text: str) -> int:
 
 def coordinate_columns(header: Sequence[str]) -> list[int]:
     """The positions of the chromosome, start, end and (if there is one) strand; empty if there are none."""
-    found = [find_column(header, names) for names in (CHROMOSOME, ["start"], ["end", "stop"], ["strand"])]
+    found = [find_column(header, names) for names in (CHROMOSOME, START, END, ["strand"])]
     return [] if None in found[:3] else [column for column in found if column is not None]
-
-
-def dcc_coordinates_path(counts: Path) -> Path | None:
-    """The ``CircCoordinates`` file that DCC wrote beside a ``CircRNACount`` file."""
-    beside = counts.parent / counts.name.replace("CircRNACount", "CircCoordinates")
-    return beside if beside != counts and beside.is_file() else None
-
-
-class DccCoordinates:
-    """The strand and gene of each row of a DCC count file.
-
-    The two files pair by position, since one locus can be listed once for each strand.
-    """
-
-    def __init__(self, path: Path) -> None:
-        self.table = open_table(
-            path, lambda cells, _: len(coordinate_columns(cells)), max_rows=limits.MAX_FEATURES
-        )
-        if not {"gene", "strand"} <= set(map(header_key, self.table.header)) or not self.table.score:
-            raise InputError(f"{path} lacks the columns Chr, Start, End, Gene and Strand that DCC writes.")
-        self._rows = self._read(self.table)
-
-    @staticmethod
-    def _read(table: Table) -> Iterator[tuple[Junction, str]]:
-        columns = coordinate_columns(table.header)
-        gene = [header_key(name) for name in table.header].index("gene")
-        for line, cells in table.rows():
-            try:
-                yield junction(*(cells[column] for column in columns)), cells[gene].strip()
-            except BadRow as error:
-                raise InputError(f"{table.place(line)}: {error}") from None
-
-    def complete(self, counted: Junction) -> tuple[Junction, str]:
-        """The next row's junction and gene. Rows that the count file has dropped are passed over."""
-        for described, gene in self._rows:
-            if described[:3] == counted[:3] and counted[3] in ("", described[3]):
-                return described, gene
-        raise BadRow(
-            f"{junction_name(counted)} has no row in {self.table.name}. Both files must come from one run."
-        )

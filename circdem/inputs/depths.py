@@ -7,8 +7,10 @@ import pandas as pd
 
 from circdem.core.dataset import Dataset
 from circdem.core.errors import InputError
-from circdem.inputs.cells import as_number, is_missing, listed, may_be_thousands, quoted
+from circdem.inputs.cells import as_number, header_key, is_missing, listed, may_be_thousands, quoted
 
+# The column of `Dataset.samples` with the mapped reads that the detector's files state.
+DETECTOR_SIZES = "ciriquant_mapped_reads"
 _WITH_UNIT = re.compile(r"(?P<number>.*?\d)\s*(?P<unit>k|m|mio|million)( reads)?", re.IGNORECASE)
 
 
@@ -24,15 +26,32 @@ def as_library_size(text: str) -> float | None:
     return float(Decimal(str(value)) * factor)
 
 
+def library_size_notes(texts: pd.Series, heading: str) -> list[str]:
+    """Notes on how a sheet's column is taken, if its heading or its values need reading into."""
+    notes = (
+        [] if header_key(heading) == "librarysize" else [f"Took the library sizes from {quoted(heading)}."]
+    )
+    for text in texts:
+        if _WITH_UNIT.fullmatch(text) and (size := as_library_size(text)):
+            return [*notes, f"Read library sizes such as {quoted(text)} as {size:,.0f} reads."]
+    return notes
+
+
+def library_size_column(dataset: Dataset) -> str | None:
+    """Return the column of the samples that `library_sizes` reads: the sheet's, or else the detector's."""
+    return next((name for name in ("library_size", DETECTOR_SIZES) if name in dataset.samples), None)
+
+
 def library_sizes(dataset: Dataset) -> pd.Series:
     """Return each sample's library size as a float, or raise `InputError` with the sample's name."""
-    if "library_size" not in dataset.samples:
+    if (column := library_size_column(dataset)) is None:
         raise InputError(
-            "Normalising by library size needs a column 'library_size', which the sample sheet lacks. "
+            dataset.layer_problems.get("genes")
+            or "Normalising by library size needs a column 'library_size', which the sample sheet lacks. "
             "Add it, or give gene counts with --genes."
         )
-    heading = quoted(dataset.headings.get("library_size", "library_size"))
-    texts = dataset.samples["library_size"].astype(str).fillna("").str.strip()
+    heading = quoted(dataset.headings.get(column, column))
+    texts = dataset.samples[column].astype(str).fillna("").str.strip()
     if gaps := list(texts.index[texts.map(is_missing).astype(bool)]):
         raise InputError(
             f"The sample sheet's column {heading} has no library size for {listed(gaps)}. "

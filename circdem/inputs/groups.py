@@ -6,14 +6,14 @@ from dataclasses import replace
 from circdem.core.dataset import Dataset
 from circdem.core.errors import InputError, did_you_mean
 from circdem.core.study import Study
-from circdem.inputs.cells import composed, counted, listed, quoted
+from circdem.inputs.cells import as_number, composed, counted, header_key, listed, quoted
 from circdem.inputs.depths import as_library_size
 from circdem.inputs.levels import merge_letter_case as merge_letter_case
 from circdem.inputs.levels import reference_candidates, with_first
-from circdem.inputs.sheets import Sheet
+from circdem.inputs.sheets import SHEET_ORDER, SPELLINGS, Sheet
 
-# A dataset's samples follow the matrix. Under this key, ``samples.attrs`` has them in the sheet's order.
-SHEET_ORDER = "sheet_order"
+# Sheets use these headings for quality flags as often as for groups.
+_VAGUE_HEADINGS = ("status", "class")
 _SHEET = "The sample sheet"
 
 
@@ -23,9 +23,10 @@ def with_groups(sheet: Sheet, compare: Sequence[str] | None) -> Sheet:
         others = list(sheet.rows.columns)
         hint = f" Its other columns are {listed(others)}." if others else ""
         raise InputError(f"{sheet.name} has no column of groups. Name that column 'condition'.{hint}")
-    if sheet.rival_conditions:
+    # Groups that --compare names must be in the column, which settles it.
+    if rivals := sheet.rival_conditions or (compare is None and _beside_vague_heading(sheet)):
         raise InputError(
-            f"In {sheet.name}, the groups could be in any of {listed(sheet.rival_conditions)}. "
+            f"In {sheet.name}, the groups could be in any of {listed(rivals)}. "
             "Name the right column 'condition'."
         )
     labels, respelt = merge_letter_case(sheet.rows["condition"])
@@ -39,6 +40,24 @@ def with_groups(sheet: Sheet, compare: Sequence[str] | None) -> Sheet:
         raise InputError(f"{sheet.name} gives no group for {listed(unlabelled)}.")
     rows = sheet.rows.loc[labels.index].assign(condition=labels)
     return replace(sheet, rows=rows, notes=(*sheet.notes, *notes))
+
+
+def _beside_vague_heading(sheet: Sheet) -> tuple[str, ...]:
+    """A vague heading of the groups and the other columns that could hold them; empty if there are none."""
+    heading = sheet.headings.get("condition", "")
+    if header_key(heading) not in _VAGUE_HEADINGS:
+        return ()
+
+    def could_hold_groups(name: str) -> bool:
+        labels = sheet.rows[name]
+        # A number that each group has once is a pair or a replicate, as in CIRI3's sheet.
+        if labels.map(as_number).notna().all() and not sheet.rows.duplicated([name, "condition"]).any():
+            return False
+        sizes = labels[labels != ""].value_counts()
+        return 2 * sizes[sizes > 1].sum() > len(labels) and (sizes > 1).sum() > 1
+
+    others = [name for name in sheet.rows.columns if name not in SPELLINGS and could_hold_groups(name)]
+    return (heading, *others) if others else ()
 
 
 def order_groups(

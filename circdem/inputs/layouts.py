@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from circdem.core.errors import InputError
-from circdem.inputs.cells import as_number, counted, find_column, header_key, listed
-from circdem.inputs.coordinates import CHROMOSOME, coordinate_columns
+from circdem.inputs.cells import Content, as_number, counted, find_column, header_key, listed, unused_name
+from circdem.inputs.coordinates import CHROMOSOME, END, START, coordinate_columns
 from circdem.inputs.names import loose_name, loose_names, match_samples
 from circdem.inputs.sheets import Sheet
 from circdem.inputs.tables import HeaderScore, Table
 
-_ID_SPELLINGS = ("featureid", "circid", "circrnaid")
+ID_SPELLINGS = ("featureid", "circid", "circrnaid")
 # Row names outrank these.
-_VAGUE_ID_SPELLINGS = ("circrna", "feature", "id")
+VAGUE_ID_SPELLINGS = ("circrna", "feature", "id")
 # Numbers under any other name are taken for a sample that the sheet leaves out.
 _NUMERIC_ANNOTATIONS = frozenset(
-    {*CHROMOSOME, "start", "end", "stop", "strand", "length", "width", "splicedlength", "exons", "exoncount"}
-    | {"circrnastart", "circrnaend", "geneid", "entrezid", "junctiontype"}
+    {*CHROMOSOME, *START, *END, "strand", "length", "width", "splicedlength", "exons", "exoncount"}
+    | {"geneid", "entrezid", "junctiontype"}
 )
 
 
@@ -37,13 +37,15 @@ def header_score(samples: Sequence[str]) -> HeaderScore:
     return lambda cells, _: len(wanted.intersection(map(loose_name, set(cells))))
 
 
-def find_layout(table: Table, sheet: Sheet) -> Layout:
+def find_layout(table: Table, sheet: Sheet, content: Content, identity: list[int] | None = None) -> Layout:
     samples = list(sheet.rows.index)
     _refuse_transposed(table, samples)
-    matched, notes = match_samples(samples, table.header, sheet.name, table.name)
+    matched, notes = match_samples(samples, table.header, sheet.name, table.name, content)
     _refuse_doubtful_shift(table, matched)
     others = [column for column in range(len(table.header)) if column not in matched]
-    identity = _identity(table, others)
+    if content == "genes" and (gene_ids := find_column(table.header, ["geneid"])) in others:
+        identity = [gene_ids]
+    identity = identity or _identity(table, others)
     annotations: dict[int, str] = {}
     ignored = []
     for column in others:
@@ -62,22 +64,16 @@ def find_layout(table: Table, sheet: Sheet) -> Layout:
     return Layout(matched, identity, annotations, notes)
 
 
-def unused_name(name: str, taken: list[str]) -> str:
-    while name in taken:
-        name += "_"
-    return name
-
-
 def _identity(table: Table, others: list[int]) -> list[int]:
     """Of the columns that are not samples, the one that names the features, or those of the coordinates."""
     names = [name if column in others else "" for column, name in enumerate(table.header)]
-    if (named := find_column(names, _ID_SPELLINGS)) is not None:
+    if (named := find_column(names, ID_SPELLINGS)) is not None:
         return [named]
     filled = [column for column in others if not table.is_padding(column)]
     texts = [column for column in filled if not table.is_numeric(column)]
     if texts and texts[0] == filled[0] and table.is_unnamed(texts[0]):
         return texts[:1]
-    if (named := find_column(names, _VAGUE_ID_SPELLINGS)) is not None:
+    if (named := find_column(names, VAGUE_ID_SPELLINGS)) is not None:
         return [named]
     coordinates = coordinate_columns(names)
     if coordinates and (filled[0] in coordinates or filled[0] not in texts or table.has_repeats(filled[0])):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from circdem.inputs.cells import composed
+from circdem.inputs.cells import composed, words_of
 
 CONTROL_WORDS = frozenset(
     {"control", "controls", "ctrl", "ctl", "normal", "healthy", "wt", "wildtype", "untreated"}
@@ -87,8 +87,7 @@ def reference_candidates(levels: Sequence[str]) -> list[str]:
 
 
 def _words(label: str) -> list[str]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).casefold()
-    return _LETTERS.findall(re.sub(r"wild[\W_]+type", "wildtype", spaced))
+    return " ".join(words_of(label)).replace("wild type", "wildtype").split()
 
 
 def _controls(levels: list[str], control_words: frozenset[str] = CONTROL_WORDS) -> list[str]:

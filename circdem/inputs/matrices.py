@@ -1,4 +1,4 @@
-"""Matrices: a row per circRNA, a column per sample, and any annotation beside them."""
+"""Matrices: a row per feature, a column per sample, and any annotation beside them."""
 
 from array import array
 from collections.abc import Callable, Sequence
@@ -12,14 +12,15 @@ import numpy as np
 from circdem.core.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.blocks import Irregular
-from circdem.inputs.cells import CountValues, NotACount, header_key, quoted
-from circdem.inputs.coordinates import BadRow, DccCoordinates, dcc_coordinates_path, junction, junction_name
-from circdem.inputs.counts import CountMatrix, count_matrix
-from circdem.inputs.layouts import Layout, find_layout, unused_name
+from circdem.inputs.cells import Content, CountValues, NotACount, quoted, unused_name
+from circdem.inputs.columns import Columns
+from circdem.inputs.coordinates import BadRow, Junction, junction, junction_name, named_junction
+from circdem.inputs.counts import RawMatrix, repeats_note, skipped_rows_note
+from circdem.inputs.dcc import dcc_coordinates_path, with_dcc_strands
+from circdem.inputs.layouts import Layout, find_layout
 from circdem.inputs.sheets import Sheet
+from circdem.inputs.summary_rows import is_summary_name
 from circdem.inputs.tables import Table
-
-_TOTALS = frozenset({"total", "totals", "sum", "grandtotal"})
 
 
 @dataclass
@@ -29,30 +30,35 @@ class _Body:
     annotations: dict[str, list[str]]
     features: list[str] = field(default_factory=list)
     values: "array[float]" = field(default_factory=lambda: array("d"))
+    lines: "array[int]" = field(default_factory=lambda: array("q"))
     notes: list[str] = field(default_factory=list)
 
 
-def read_wide(table: Table, sheet: Sheet, path: Path | None) -> CountMatrix:
-    layout = find_layout(table, sheet)
-    body = _by_blocks(table, layout) or _by_rows(table, layout, path)
+def read_wide(
+    table: Table, sheet: Sheet, path: Path | None, content: Content, columns: Columns | None
+) -> RawMatrix:
+    layout = find_layout(
+        table, sheet, content, [each.column for each in columns.place(table)] if columns else None
+    )
+    zero_based = bool(columns and columns.zero_based)
+    body = _by_blocks(table, layout, content) or _by_rows(table, layout, content, path, zero_based)
     notes = [*table.notes(), *layout.notes, *body.notes, *table.ending_notes()]
-    features, annotations = body.features, body.annotations
-    values = np.frombuffer(body.values).reshape(len(features), len(layout.samples))
-    for end, rest in ((-1, slice(None, -1)), (0, slice(1, None))):
-        if features and header_key(features[end]) in _TOTALS:
-            notes.append(f"Skipped the row {quoted(features[end])} of {table.name}.")
-            features, values = features[rest], values[rest]
-            annotations = {name: texts[rest] for name, texts in annotations.items()}
-    return count_matrix(values, features, list(layout.samples.values()), annotations, notes, table.name)
+    values = np.frombuffer(body.values).reshape(len(body.features), len(layout.samples))
+    matrix = RawMatrix(
+        table.name, values, body.features, list(layout.samples.values()), body.annotations, notes
+    )
+    if body.lines and content != "genes":  # gene symbols do repeat
+        _keep_repeats_once(matrix, table, body.lines, content, lacks_strand=len(layout.identity) == 3)
+    return matrix
 
 
-def _by_blocks(table: Table, layout: Layout) -> _Body | None:
+def _by_blocks(table: Table, layout: Layout, content: Content) -> _Body | None:
     """The body of a regular, valid matrix; None for any other."""
     if len(layout.identity) > 1:
         return None
     body = _Body({name: [] for name in layout.annotations.values()})
     texts = [body.features, *body.annotations.values()]
-    value_of = CountValues().__getitem__
+    value_of = CountValues(content).__getitem__
     with suppress(Irregular, NotACount):
         for columns in table.blocks([*layout.identity, *layout.annotations, *layout.samples]):
             for so_far, column in zip(texts, columns, strict=False):
@@ -60,25 +66,30 @@ def _by_blocks(table: Table, layout: Layout) -> _Body | None:
             limits.check_shape(len(body.features), len(layout.samples), table.name)
             by_sample = np.array([column.converted(value_of) for column in columns[len(texts) :]])
             body.values.frombytes(by_sample.T.tobytes())
-        if len(set(body.features) - {""}) == len(body.features):
+        distinct = set(body.features)
+        if len(distinct) == len(body.features) and "" not in distinct:
             return body
     return None
 
 
-def _by_rows(table: Table, layout: Layout, path: Path | None) -> _Body:
+def _by_rows(table: Table, layout: Layout, content: Content, path: Path | None, zero_based: bool) -> _Body:
     body = _Body({name: [] for name in layout.annotations.values()})
     carried = [(column, body.annotations[name]) for column, name in layout.annotations.items()]
-    identify = _identifier(table, layout, path, body.annotations, body.notes)
-    pick = _picker(list(layout.samples))
-    value_of = CountValues().__getitem__
-    lines: dict[str, int] = {}
+    by_position = len(layout.identity) > 1
+    identify: Callable[..., Junction] = junction if by_position else named_junction
+    identity, pick = _picker(layout.identity), _picker(list(layout.samples))
+    value_of = CountValues(content).__getitem__
+    found: list[Junction] = []
     room = min(limits.MAX_FEATURES, limits.MAX_CELLS // len(layout.samples))
     rows = table.rows()
     for line, cells in rows:
         try:
-            feature = identify(cells)
+            found.append(identify(*identity(cells)))
             body.values.fromlist(list(map(value_of, pick(cells))))
         except BadRow as error:
+            if is_summary_name(cells[0].strip()):
+                body.notes.append(skipped_rows_note([cells[0].strip()], table.name))
+                continue
             raise InputError(f"{table.place(line)}: {error}") from None
         except NotACount as error:
             if table.reading.ends_mid_line and error.text == cells[-1] == "" and next(rows, None) is None:
@@ -87,49 +98,52 @@ def _by_rows(table: Table, layout: Layout, path: Path | None) -> _Body:
                 ) from None
             sample = next(name for column, name in layout.samples.items() if cells[column] == error.text)
             raise InputError(f"{table.place(line)}, sample {quoted(sample)}: {error}") from None
-        if lines.setdefault(feature, line) != line:
-            raise InputError(
-                f"{table.place(line)} repeats the feature {quoted(feature)} of {table.reading.row_word} "
-                f"{lines[feature]}. Each circRNA needs one row and an identifier of its own."
-            )
-        if len(lines) > room:
-            limits.check_shape(len(lines), len(layout.samples), table.name)
+        body.lines.append(line)
+        if len(found) > room:
+            limits.check_shape(len(found), len(layout.samples), table.name)
         for column, texts in carried:
             texts.append(cells[column].strip())
-    body.features = list(lines)
+    if by_position:
+        positions = "both ends 1-based" if zero_based else f"the positions as {table.name} gives them"
+        body.notes.append(f"Named the features chr:start-end:strand, with {positions}.")
+        if zero_based:
+            found = [(chromosome, start + 1, end, strand) for chromosome, start, end, strand in found]
+        if path and (beside := dcc_coordinates_path(path)):
+            found, genes = with_dcc_strands(found, beside, table.name)
+            body.notes.append(f"Took strands and genes from {beside}.")
+            if any(genes):
+                body.annotations[unused_name("gene", list(body.annotations))] = genes
+    body.features = list(map(junction_name, found))
     return body
 
 
 def _picker(columns: list[int]) -> Callable[[list[str]], Sequence[str]]:
-    if columns[-1] - columns[0] == len(columns) - 1:
+    if columns == list(range(columns[0], columns[-1] + 1)):
         return itemgetter(slice(columns[0], columns[-1] + 1))
     return itemgetter(*columns)
 
 
-def _identifier(
-    table: Table, layout: Layout, path: Path | None, annotations: dict[str, list[str]], notes: list[str]
-) -> Callable[[list[str]], str]:
-    """A function from a row to its feature's name. For DCC it also fills in `annotations`."""
-
-    def by_name(cells: list[str]) -> str:
-        if name := cells[layout.identity[0]].strip():
-            return name
-        raise BadRow("the row has counts but no identifier.")
-
-    if len(layout.identity) == 1:
-        return by_name
-    pick = itemgetter(*layout.identity)
-    notes.append(f"Named the features chr:start-end:strand, with the positions as {table.name} gives them.")
-    beside = dcc_coordinates_path(path) if path else None
-    if beside is None:
-        return lambda cells: junction_name(junction(*pick(cells)))
-    notes.append(f"Took strands and genes from {beside}.")
-    coordinates = DccCoordinates(beside)
-    genes = annotations.setdefault(unused_name("gene", list(annotations)), [])
-
-    def by_both_files(cells: list[str]) -> str:
-        stranded, gene = coordinates.complete(junction(*pick(cells)))
-        genes.append(gene)
-        return junction_name(stranded)
-
-    return by_both_files
+def _keep_repeats_once(
+    matrix: RawMatrix, table: Table, lines: Sequence[int], content: Content, *, lacks_strand: bool
+) -> None:
+    """Keep one of the rows that repeat a feature's counts for several isoforms; refuse other repeats."""
+    first_rows: dict[str, int] = {}
+    for row, feature in enumerate(matrix.features):
+        if (first := first_rows.setdefault(feature, row)) == row or is_summary_name(feature):
+            continue
+        is_other_isoform = any(texts[row] != texts[first] for texts in matrix.annotations.values())
+        same_counts = np.array_equal(matrix.values[row], matrix.values[first], equal_nan=True)
+        if not same_counts or not (is_other_isoform or content == "linear"):
+            advice = (
+                "If the rows are the two strands, add a column 'Strand', or put DCC's CircCoordinates "
+                "beside its CircRNACount."
+                if lacks_strand
+                else "Each circRNA needs one row and an identifier of its own."
+            )
+            raise InputError(
+                f"{table.place(lines[row])} repeats the feature {quoted(feature)} of "
+                f"{table.reading.row_word} {lines[first]}. {advice}"
+            )
+    if repeats := len(matrix.features) - len(first_rows):
+        matrix.notes.append(repeats_note(repeats))
+        matrix.keep_rows(list(first_rows.values()))

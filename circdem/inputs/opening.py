@@ -6,7 +6,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -52,17 +52,34 @@ class Reading:
     blocks: Blocks | None = None
 
 
+def is_file(path: Path) -> bool:
+    with suppress(OSError):  # a cell's text may be too long for a file's name
+        return path.is_file()
+    return False
+
+
 def require_file(path: Path) -> None:
     if not path.is_file():
         cause = "is not an ordinary file" if path.exists() else "does not exist"
         raise InputError(f"{path} {cause}.")
 
 
-def readings_of(path: Path, max_rows: int) -> list[Reading]:
+def readings_of(source: Path | pd.DataFrame, max_rows: int, frame_name: str = "") -> list[Reading]:
+    if isinstance(source, pd.DataFrame):
+        return [frame_reading(source, frame_name)]
+    require_file(source)
+    readings = (_worksheets if source.suffix.lower() == ".xlsx" else _delimited)(source, max_rows)
+    if not any(cell.strip() for reading in readings for _, cells in reading.preview for cell in cells):
+        raise InputError(f"{source} is empty.")
+    return readings
+
+
+def read_bytes(path: Path, max_rows: int) -> bytes:
+    """The unpacked content of a text file that is within the limits."""
     require_file(path)
-    if path.suffix.lower() == ".xlsx":
-        return _worksheets(path, max_rows)
-    return _delimited(path, max_rows)
+    _measure(path, max_rows)
+    with _opened(path, "rb") as handle:
+        return handle.read()
 
 
 def frame_reading(frame: pd.DataFrame, name: str) -> Reading:

@@ -1,30 +1,30 @@
 """The one way in for users' data, whichever command or notebook asks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError, did_you_mean
+from circdem.core.errors import InputError
 from circdem.core.study import Study
-from circdem.inputs import limits
-from circdem.inputs.cells import quoted
-from circdem.inputs.coordinates import dcc_coordinates_path
-from circdem.inputs.counts import CountMatrix
-from circdem.inputs.detectors import FORMATS, recognise, refuse_by_name
-from circdem.inputs.groups import SHEET_ORDER, two_group_study, with_groups
-from circdem.inputs.layouts import header_score
-from circdem.inputs.matrices import read_wide
-from circdem.inputs.merging import long_columns, merge_files, read_long
+from circdem.inputs.columns import parse_columns
+from circdem.inputs.companions import companions, host_genes_path, refuse_by_name
+from circdem.inputs.count_tables import CountTable
+from circdem.inputs.counts import RawMatrix, checked_counts
+from circdem.inputs.dcc import dcc_coordinates_path
+from circdem.inputs.depths import DETECTOR_SIZES
+from circdem.inputs.detectors import named_detector
+from circdem.inputs.genes import with_gene_counts, with_host_counts, with_host_genes
+from circdem.inputs.groups import two_group_study, with_groups
+from circdem.inputs.linear import with_found_linear, with_given_linear
+from circdem.inputs.merging import merge_files
 from circdem.inputs.opening import require_file
-from circdem.inputs.sheets import Sheet, read_sheet, sample_files
-from circdem.inputs.tables import open_table
+from circdem.inputs.sample_checks import check_samples
+from circdem.inputs.sheets import SPELLINGS, Sheet, files_named, read_sheet, sample_files
 
 Source = Path | str | pd.DataFrame
-
-_PER_SAMPLE_ONLY = ("ciri2", "circexplorer2", "find_circ", "circrna_finder")
 
 
 def read_dataset(
@@ -38,15 +38,41 @@ def read_dataset(
     genes: Source | None = None,
     keep_shallow: bool = False,
 ) -> Dataset:
-    """Read all samples of the sheet, under the user's own labels. No feature is filtered out."""
-    if columns is not None or linear is not None or genes is not None:
-        raise NotImplementedError
-    samples = _source(samples)
-    sheet = with_groups(read_sheet(samples), compare)
-    matrix = _matrix(None if counts is None else _source(counts), sheet, _folder(samples), file_format)
-    rows = sheet.rows.loc[list(matrix.counts.columns)]
-    rows.attrs[SHEET_ORDER] = list(sheet.rows.index)
-    return Dataset(matrix.counts, rows, sheet.headings, annotations=matrix.annotations, notes=matrix.notes)
+    """Read all samples of the sheet, under the user's own labels. No feature is filtered out.
+
+    Parameters
+    ----------
+    counts
+        A table of all samples, or None if the sheet's ``file`` column names a detector's file for each.
+    samples
+        The sample sheet.
+    compare
+        Two or more groups to keep. The other samples are not read.
+    file_format
+        One of `FORMATS`, for files that do not show which detector wrote them.
+    columns
+        Where another detector keeps its fields, as in ``chrom=1,start=2,end=3,count=7,base=0``.
+    linear, genes
+        Linear counts at the junctions, and counts of genes.
+    keep_shallow
+        Keep a sample with under 1% of the median sample's reads, which is otherwise refused.
+    """
+    read = _Counts(counts, samples, file_format, columns, lambda sheet: with_groups(sheet, compare))
+    return read.with_layers(check_samples(read.dataset, keep_shallow=keep_shallow), linear, genes)
+
+
+def read_matrix(
+    counts: Source | None,
+    samples: Source,
+    *,
+    file_format: str | None = None,
+    columns: str | None = None,
+    linear: Source | None = None,
+    genes: Source | None = None,
+) -> Dataset:
+    """`read_dataset` for a sheet that needs no groups, and without `check_samples`."""
+    read = _Counts(counts, samples, file_format, columns, lambda sheet: sheet)
+    return read.with_layers(read.dataset, linear, genes)
 
 
 def read_study(
@@ -56,13 +82,15 @@ def read_study(
     reference: str | None = None,
     compare: Sequence[str] | None = None,
     file_format: str | None = None,
+    columns: str | None = None,
+    keep_shallow: bool = False,
 ) -> Study:
-    """Read two groups of samples, as `read_dataset` does, and call them A and B.
+    """Read the back-spliced counts of two groups, as `read_dataset` does, and call the groups A and B.
 
     `reference` is the group that fold changes are relative to; `order_groups` gives the default.
     """
-    dataset = read_dataset(counts, samples, compare=compare, file_format=file_format)
-    return two_group_study(dataset, reference, compare)
+    read = _Counts(counts, samples, file_format, columns, lambda sheet: with_groups(sheet, compare))
+    return two_group_study(check_samples(read.dataset, keep_shallow=keep_shallow), reference, compare)
 
 
 def study_from_frames(
@@ -71,73 +99,93 @@ def study_from_frames(
     *,
     reference: str | None = None,
     compare: Sequence[str] | None = None,
+    keep_shallow: bool = False,
 ) -> Study:
     """`read_study` for data frames, whose identifiers may be in the index or in a column."""
-    return read_study(counts, samples, reference=reference, compare=compare)
-
-
-def _source(source: Source) -> Path | pd.DataFrame:
-    return Path(source) if isinstance(source, str) else source
-
-
-def read_matrix(counts: Path | None, samples: Path, *, file_format: str | None = None) -> CountMatrix:
-    """Read the counts of every sample in the sheet, which needs no groups."""
-    return _matrix(counts, read_sheet(samples), _folder(samples), file_format)
+    return read_study(counts, samples, reference=reference, compare=compare, keep_shallow=keep_shallow)
 
 
 def input_files(
     counts: Source | None, samples: Source, *, linear: Source | None = None, genes: Source | None = None
 ) -> list[Path]:
-    """Every file that reading these touches. One that is missing is an `InputError`."""
-    samples = _source(samples)
-    given = [_source(source) for source in (counts, linear, genes) if source is not None]
-    files = [source for source in given if isinstance(source, Path)]
-    if counts is None:
-        files += sample_files(read_sheet(samples), _folder(samples)).values()
-    beside = [path for path in map(dcc_coordinates_path, files) if path]
-    paths = [*([] if isinstance(samples, pd.DataFrame) else [samples]), *files, *beside]
+    """Return every file that reading these may touch. An argument that does not exist is an `InputError`."""
+    given = [_source(source) for source in (samples, counts, linear, genes) if source is not None]
+    paths = [source for source in given if isinstance(source, Path)]
     for path in paths:
         require_file(path)
-    return paths
+    own_files = files_named(given[0], SPELLINGS["file"]) if counts is None else []
+    count_files = own_files if counts is None or isinstance(counts, pd.DataFrame) else [Path(counts)]
+    beside = [path for file in count_files for path in companions(file)]
+    if isinstance(linear, Path | str):
+        beside += filter(None, [dcc_coordinates_path(Path(linear))])
+    return list(dict.fromkeys([*paths, *own_files, *beside, *files_named(given[0], ["junctions", "genes"])]))
 
 
-def _folder(samples: Path | pd.DataFrame) -> Path:
-    return Path() if isinstance(samples, pd.DataFrame) else samples.parent
+def _source(source: Source) -> Path | pd.DataFrame:
+    return source if isinstance(source, pd.DataFrame) else Path(source)
 
 
-def _matrix(
-    counts: Path | pd.DataFrame | None, sheet: Sheet, folder: Path, file_format: str | None
-) -> CountMatrix:
-    if file_format is not None and (file_format := file_format.casefold()) not in FORMATS:
+class _Counts:
+    """The back-spliced counts of the samples that `select` keeps, and what was found with them."""
+
+    def __init__(
+        self,
+        counts: Source | None,
+        samples: Source,
+        file_format: str | None,
+        columns: str | None,
+        select: Callable[[Sheet], Sheet],
+    ) -> None:
+        if named_detector(file_format) and columns is not None:
+            raise InputError("--format and --columns both describe the files. Give one of them.")
+        described = None if columns is None else parse_columns(columns)
+        if counts is None:
+            self.sheet = select(read_sheet(_source(samples)))
+            files = _own_files(self.sheet)
+            self.files, self.hosts = list(files.values()), None
+            self.matrix = merge_files(files, self.sheet.name, "circular", file_format, described)
+        else:
+            self.files = [] if isinstance(counts, pd.DataFrame) else [Path(counts)]
+            for path in self.files:
+                refuse_by_name(path, is_matrix=True)
+            self.hosts = host_genes_path(self.files[0]) if self.files else None
+            table = CountTable(_source(counts))
+            self.sheet = select(read_sheet(_source(samples), table.possible_samples()))
+            self.matrix = table.read(self.sheet, file_format, described)
+        self.dataset = _dataset(self.matrix, self.sheet)
+
+    def with_layers(self, dataset: Dataset, linear: Source | None, genes: Source | None) -> Dataset:
+        matrix, sheet = self.matrix, self.sheet
+        if matrix.gene_ids and matrix.gene_ids != matrix.annotations.get("gene"):
+            dataset = replace(dataset, annotations=dataset.annotations.assign(gene_id=matrix.gene_ids))
+        if len(matrix.mapped_reads) == len(sheet.rows) and "library_size" not in sheet.rows:
+            # Not as library_size, which is part of the key of a benchmark's stored matrices.
+            sizes = {sample: f"{reads:.0f}" for sample, reads in matrix.mapped_reads.items()}
+            dataset = replace(dataset, samples=dataset.samples.assign(**{DETECTOR_SIZES: pd.Series(sizes)}))
+        dataset = with_host_genes(dataset, self.hosts)
+        if linear is None:
+            dataset = with_found_linear(dataset, sheet, matrix, self.files)
+        else:
+            dataset = with_given_linear(dataset, sheet, _source(linear))
+        return with_host_counts(with_gene_counts(dataset, sheet, None if genes is None else _source(genes)))
+
+
+def _own_files(sheet: Sheet) -> dict[str, Path]:
+    if "file" not in sheet.rows:
         raise InputError(
-            f"There is no format {quoted(file_format)}; the formats are {', '.join(FORMATS)}."
-            f"{did_you_mean(file_format, FORMATS)}"
+            f"There are no counts to read. Give a count matrix with --counts, or add to {sheet.name} "
+            "a column 'file' that names each sample's detector output."
         )
-    if counts is None:
-        matrix = merge_files(sample_files(sheet, folder), file_format, sheet.name)
-    else:
-        matrix = _one_table(counts, sheet, file_format)
-    return replace(matrix, notes=(*sheet.notes, *matrix.notes))
+    files = sample_files(sheet.rows, "file", sheet.name)
+    for path in files.values():
+        refuse_by_name(path, is_matrix=False)
+    return files
 
 
-def _one_table(counts: Path | pd.DataFrame, sheet: Sheet, file_format: str | None) -> CountMatrix:
-    path = None if isinstance(counts, pd.DataFrame) else counts
-    if path:
-        refuse_by_name(path)
-    names_found = header_score(list(sheet.rows.index))
-    table = open_table(
-        counts,
-        lambda cells, below: names_found(cells, below) + limits.MAX_SAMPLES * bool(long_columns(cells[:20])),
-        max_rows=limits.MAX_LONG_ROWS,
-        frame_name="The count table",
+def _dataset(matrix: RawMatrix, sheet: Sheet) -> Dataset:
+    counts = checked_counts(matrix)
+    annotations = pd.DataFrame(matrix.annotations, index=counts.index, dtype=str)
+    samples = sheet.rows.loc[matrix.samples]
+    return Dataset(
+        counts, samples, sheet.headings, annotations=annotations, notes=(*sheet.notes, *matrix.notes)
     )
-    if long_columns(table.header):
-        return read_long(table, sheet)
-    detector = None if table.score else recognise(table.header)
-    if file_format in _PER_SAMPLE_ONLY or detector in (*_PER_SAMPLE_ONLY, "ciri3", "ciriquant"):
-        raise InputError(
-            f"{detector or file_format} writes a file per sample, but {table.name} was given as a matrix. "
-            f"Name each sample's file in a column 'file' of {sheet.name}, and leave out --counts."
-        )
-    limits.refuse_past(limits.MAX_FEATURES, table.reading.min_rows, "features", table.name)
-    return read_wide(table, sheet, path)

@@ -6,7 +6,7 @@ The caller says what its header looks like, and the separator is the one that re
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import mode
@@ -17,7 +17,7 @@ from circdem.core.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.blocks import Column, Irregular
 from circdem.inputs.cells import as_number, counted, is_missing
-from circdem.inputs.opening import Reading, Row, frame_reading, readings_of
+from circdem.inputs.opening import Reading, Row, readings_of
 
 # How much a row looks like the wanted header, given the row below it; 0 for not at all.
 HeaderScore = Callable[[list[str], list[str]], int]
@@ -47,6 +47,11 @@ class Table:
 
     def place(self, line: int) -> str:
         return f"{self.name}, {self.reading.row_word} {line}"
+
+    def with_first_row_as_data(self) -> "Table":
+        """The table of a file without a header, whose first row has as many cells as it was written with."""
+        written = next(cells for line, cells in self.reading.preview if line == self.header_line)
+        return replace(self, header=[cell.strip() for cell in written], lacks_first_name=False)
 
     def rows_above(self) -> list[Row]:
         return [row for row in _filled(self.reading.preview) if row[0] < self.header_line]
@@ -91,6 +96,8 @@ class Table:
             if line < first_line or _is_filler(cells, width):
                 continue
             if len(cells) != width:
+                if separator:
+                    self._check_line_breaks(row, separator)
                 self._fit(line, cells)
             yield row
         if separator:
@@ -114,9 +121,9 @@ class Table:
         cells[width:] = [""] * (width - len(cells))
 
     def _check_line_breaks(self, row: Row, separator: str) -> None:
-        """A cell may hold a line break, but one that holds whole rows began with a stray quotation mark."""
+        """A cell may hold a line break, but one that holds a whole row began with a stray quotation mark."""
         for cell in row[1]:
-            if cell.partition("\n")[2].count(separator) >= max(1, len(self.header) - 1):
+            if "\n" in cell and cell.count(separator) >= max(1, len(self.header) - 1):
                 raise InputError(
                     f"{self.place(row[0])} has a quotation mark that is not closed on that line."
                 )
@@ -136,12 +143,16 @@ class Table:
 def open_table(
     source: Path | pd.DataFrame, score: HeaderScore, *, max_rows: int, frame_name: str = ""
 ) -> Table:
+    return find_table(readings_of(source, max_rows, frame_name), score, max_rows)
+
+
+def find_table(readings: list[Reading], score: HeaderScore, max_rows: int) -> Table:
     """The table whose header scores highest; failing that, the first thing that looks like a table."""
-    if isinstance(source, pd.DataFrame):
-        reading = frame_reading(source, frame_name)
-        table = Table(reading, [name.strip() for name in reading.preview[0][1]], 0)
+    if readings[0].preview and readings[0].preview[0][0] == 0:  # a data frame, whose header is known
+        header = [name.strip() for name in readings[0].preview[0][1]]
+        table = Table(readings[0], header, 0, score(header, []))
     else:
-        table = _best_table(readings_of(source, max_rows), score, source)
+        table = _best_table(readings, score)
     rows = table.reading.min_rows
     limits.refuse_past(limits.MAX_COLUMNS, len(table.header), "columns", table.name)
     limits.refuse_past(max_rows, rows, "rows", table.name)
@@ -168,10 +179,10 @@ def _filled(rows: list[Row]) -> list[Row]:
     return [(line, trimmed) for line, cells in rows if (trimmed := _trimmed(cells))]
 
 
-def _best_table(readings: list[Reading], score: HeaderScore, path: Path) -> Table:
+def _best_table(readings: list[Reading], score: HeaderScore) -> Table:
     candidates = [found for reading in readings if (found := _best_header(reading, score))]
     if not candidates:
-        raise InputError(f"{path} is empty.")
+        raise InputError(f"{readings[0].name} is empty.")
     # Split at spaces, a title can look like any header, so spaces separate only where nothing else does.
     if any(rank[0] and table.reading.separator != " " for rank, table in candidates):
         candidates = [(rank, table) for rank, table in candidates if table.reading.separator != " "]
