@@ -2,7 +2,6 @@
 
 from circdem.inputs.annotation import annotate, read_genes
 from circdem.inputs.depths import library_size_column, library_sizes
-from circdem.inputs.design import with_design
 from circdem.inputs.detectors import FORMATS
 from circdem.inputs.genes import with_host_counts
 from circdem.inputs.groups import order_groups
@@ -27,6 +26,5 @@ __all__ = [
     "read_matrix",
     "read_study",
     "study_from_frames",
-    "with_design",
     "with_host_counts",
 ]
