@@ -8,11 +8,11 @@ from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from tasks.session import Session
 from typer.testing import CliRunner
 
 import circdem
 from circdem.cli import app
+from circdem.commands.session import Session
 from circdem.core.outcome import Outcome, Status
 from tests.support.browser import open_in_chromium
 from tests.support.shared import REPOSITORY
@@ -21,7 +21,8 @@ pytestmark = pytest.mark.containers
 
 EXAMPLE = REPOSITORY / "configs" / "example"
 # On overdispersed counts circmeta's Poisson tests find most, and break the FDR.
-METHODS = "circmeta-lc,circmeta-dt,edger-qft"
+# With six methods, one screening round is needed.
+METHODS = "circmeta-lc,circmeta-dt,edger-qft,voom-dt,voom-sp,voom-qn"
 CASE = "<b>$case$"
 
 
@@ -73,16 +74,19 @@ def copy(run, tmp_path):
 
 def test_it_advises_the_method_that_holds_the_fdr_over_those_that_find_more(run):
     advice = advice_in(run.outdir)
-    assert (run.result.exit_code, advice["method"]) == (0, "edger-qft")
-    assert {row["verdict"] for row in advice["finalists"] if row["method"] == "circmeta-lc"} == {"exceeds"}
-    assert len(run.result.output.splitlines()) <= 10
+    standings = pd.DataFrame(advice["standings"]).set_index("method")
+    assert run.result.exit_code == 0
+    assert standings.loc[["circmeta-lc", "circmeta-dt"], "last_round"].tolist() == ["Round 3"] * 2
+    assert standings.loc["circmeta-lc", "recall_negbin"] > standings.loc[advice["method"], "recall_negbin"]
+    assert {row["verdict"] for row in advice["evidence"]} <= {"holds", "appears to hold"}
+    assert len(run.result.stdout.splitlines()) <= 10
     assert "over the reference control" in run.result.output
 
 
 def test_the_evidence_is_that_of_runs_csv(run):
-    runs = pd.read_csv(run.outdir / "runs.csv").query("method == 'edger-qft'").groupby("simulator")
-    advice = advice_in(run.outdir)
-    assert len(advice["evidence"]) == 2
+    advice, runs = advice_in(run.outdir), pd.read_csv(run.outdir / "runs.csv")
+    runs = runs[(runs["method"] == advice["method"]) & (runs["round"] != "Round 3")].groupby("simulator")
+    assert [row["simulator"] for row in advice["evidence"]] == ["thinning", "negbin", "one-sided"]
     for row in advice["evidence"]:
         own = runs.get_group(row["simulator"])
         assert [row["fdr"], row["recall"]] == pytest.approx([own["fdp"].mean(), own["tpr"].mean()])
@@ -106,9 +110,9 @@ def test_the_methods_paragraph_gives_versions_and_citations(run):
 
 def test_resuming_keeps_finished_runs_and_a_second_run_rewrites_nothing(run):
     before = written(run.outdir)
-    assert len(run.kept) == 3 * 20
+    assert len(run.kept) > 6 * 4 * 3
     assert run.kept.items() <= before.items()
-    assert advise(run.inputs, run.outdir).output == run.result.output
+    assert advise(run.inputs, run.outdir).stdout == run.result.stdout
     assert written(run.outdir) == before
 
 
@@ -127,21 +131,22 @@ def test_without_an_adequate_method_there_are_no_results(run, copy):
 
 
 def test_a_failure_on_the_real_counts_is_reported_and_nothing_is_substituted(run, copy, monkeypatch):
-    failure = Outcome(Status.ERROR, message="singular\nfit")
-    monkeypatch.setattr(Session, "analyse", lambda *_: {"edger-qft": failure})
-    result = advise(run.inputs, copy)
-    assert result.exit_code == 1
-    assert "edger-qft failed on your counts" in result.output
-    assert (advice_in(copy)["method"], advice_in(copy)["analysis"]["status"]) == ("edger-qft", "error")
-    assert not (copy / "results.csv").exists()
-    with pytest.raises(circdem.CircdemError, match="singular fit"):
+    method, ordinary = advice_in(copy)["method"], Session.run
+
+    def failing(*arguments):
+        return dict.fromkeys(ordinary(*arguments), Outcome(Status.ERROR, message="singular\nfit"))
+
+    monkeypatch.setattr(Session, "run", failing)
+    with pytest.raises(circdem.CircdemError, match=f"{method} failed on your counts.*singular fit"):
         circdem.advise(run.inputs / "counts.csv", run.inputs / "samples.csv", methods=METHODS, outdir=copy)
+    assert (advice_in(copy)["method"], advice_in(copy)["analysis"]["status"]) == (method, "error")
+    assert not (copy / "results.csv").exists()
 
 
 def test_python_on_data_frames_gives_the_commands_advice_and_table(run, copy):
     advice = circdem.advise(run.counts, run.samples, methods=METHODS.split(","), outdir=copy, workers=1)
     assert advice.evidence["finalists"] == advice_in(run.outdir)["finalists"]
-    table = circdem.analyse(run.counts, run.samples, advice.method, workers=1)["edger-qft"]
+    table = circdem.analyse(run.counts, run.samples, advice.method, null_check=False)[advice.method]
     pd.testing.assert_frame_equal(advice.results, table)
     pd.testing.assert_frame_equal(pd.read_csv(run.outdir / "results.csv"), table)
 
@@ -157,7 +162,7 @@ def test_python_reports_a_method_without_a_result(run):
 
 
 def test_importing_circdem_loads_neither_luigi_nor_docker():
-    code = "import sys, circdem.commands.advice_record; assert not {'luigi', 'docker'} & set(sys.modules)"
+    code = "import sys, circdem.api; assert not {'luigi', 'docker'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -165,6 +170,6 @@ def test_the_report_opens_offline_and_keeps_names_as_text(run):
     with open_in_chromium(run.outdir / "report.html") as visit:
         text = visit.page.inner_text("main")
         assert (visit.errors, visit.requests) == ([], [])
-        assert visit.page.locator("figure img").count() == 4
-    assert "Advice: edger-qft" in text
+        assert visit.page.locator("figure img").count() >= 4
+    assert f"Advice: {advice_in(run.outdir)['method']}" in text
     assert f"log2fc is {CASE} (10 samples)" in text

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from tests.support.shared import REPOSITORY
+from tests.support.shared import REPOSITORY, shared_path
 
 pytestmark = [pytest.mark.containers, pytest.mark.xdist_group("installation")]
 
@@ -55,3 +55,15 @@ def test_the_bare_command_works_in_an_empty_folder(origin, tmp_path):
     summary = pd.read_csv(empty / "circdem-output" / "summary.csv")
     assert set(summary["simulator"]) == {"thinning", "negbin", "spsimseq"}
     assert set(summary["failed"]) == {0}
+
+
+def test_a_wheel_analyses_a_study_in_an_empty_folder_without_an_engine(tmp_path, monkeypatch):
+    data, (python, _) = shared_path("data", "skin_ulcer"), install(wheel(tmp_path), tmp_path / "venv")
+    (empty := tmp_path / "empty").mkdir()
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
+    monkeypatch.setenv("PATH", str(python.parent) + ":/bin")
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    files = "--counts", data / "counts.csv.gz", "--samples", data / "samples.csv"
+    printed = check(python.with_name("circdem"), "analyse", *files, "--outdir", "out", cwd=empty)
+    assert printed.splitlines()[-1] == f"Report: {empty / 'out' / 'report.html'}"
+    assert (pd.read_csv(empty / "out" / "circdem-eb.csv")["padj"] <= 0.05).any()
