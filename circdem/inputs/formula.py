@@ -23,7 +23,7 @@ def parse_terms(text: str, columns: Iterable[str], resolve: Callable[[str], str]
     import formulaic
     from formulaic.errors import FormulaicError
 
-    known = "|".join(re.escape(name) for name in sorted(columns, key=len, reverse=True))
+    known = "|".join(re.escape(name) for name in sorted(filter(None, columns), key=len, reverse=True))
     name = rf"`(?P<quoted>[^`]+)`|(?P<known>{known})(?=\s*(?:{_OPERATOR}|$))"
     token = rf"{name}|(?P<syntax>{_OPERATOR}|[01](?![\w.]))|(?P<other>[^-+*:()\s][^-+*:()]*)"
     variables: dict[str, str] = {}

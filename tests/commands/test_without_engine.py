@@ -35,7 +35,7 @@ def test_a_shift_of_every_feature_is_reported(capsys):
     printed = capsys.readouterr().out
     assert "Normalised by" in printed
     (line,) = (line for line in printed.splitlines() if line.startswith("Overall"))
-    assert "2.0" in line
+    assert "2 times as many in tumour" in line
 
 
 def test_a_slope_is_per_unit_of_the_users_column():
