@@ -1,13 +1,11 @@
 """Reads per host gene in four classes, as in Figure 1B of Buratin, Bortoluzzi and Gaffo (2023)."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError
 from circdem.inputs.annotation_positions import circle_positions, strands_agree
+from circdem.inputs.star import junction_files, read_junctions
 
 READ_CLASSES = {
     "all": "All",
@@ -17,27 +15,18 @@ READ_CLASSES = {
 }
 
 
-def reads_per_gene(
-    dataset: Dataset, junctions: Iterable[tuple[str, pd.DataFrame]] = (), genes: pd.DataFrame | None = None
-) -> pd.DataFrame:
+def reads_per_gene(dataset: Dataset, genes: pd.DataFrame | None = None) -> pd.DataFrame:
     """Return ``sample_id``, ``gene`` and a column for each class of reads that the inputs allow.
 
     A sample has a row for each host gene with a back-spliced read in it. A circRNA with several hosts counts
     for the first, and one with none is left out. A gene that an input does not list has NaN in its class.
 
     - ``all``: the gene's count in `Dataset.genes`.
-    - ``spliced``: the reads of all linear junctions within the gene. It needs `junctions` and `genes`.
+    - ``spliced``: the reads of all linear junctions within the gene. It needs `genes`, the table
+      of `circdem.inputs.read_genes`, and the sheet's column ``junctions`` of STAR's files.
     - ``spliced_at_sites``: the reads of the linear junctions that share a splice site with one of the
-      sample's circRNAs of the gene, each junction once. It needs `junctions`.
+      sample's circRNAs of the gene, each junction once. It needs that column too.
     - ``back_spliced``: the reads of the gene's circRNAs.
-
-    Parameters
-    ----------
-    junctions
-        Pairs of a sample and its introns (``chrom, start, end, strand, reads``; first and last base, counted
-        from 1). A generator keeps only one sample's in memory.
-    genes
-        ``chrom, start, end, strand, gene_id, gene``, from `circdem.inputs.read_genes`.
     """
     names = _host_names(dataset)
     hosts = names.bfill(axis=1).iloc[:, 0]
@@ -45,9 +34,11 @@ def reads_per_gene(
     names = names.groupby(hosts.to_numpy()).first()
     classes = {"back_spliced": by_gene}
     if dataset.genes is not None:
-        totals = dataset.genes.groupby(_unversioned(dataset.genes.index.to_series()).to_numpy()).sum()
+        # A row may have both of its names, as in ENSG00000110422.12|HIPK3.
+        aliases = _unversioned(pd.Series(dataset.genes.index).str.split("|").explode())
+        totals = dataset.genes.iloc[aliases.index].groupby(aliases.to_numpy()).sum()
         classes["all"] = totals.reindex(_listed_name(names, totals.index)).set_axis(names.index)
-    classes |= _spliced_classes(dataset, hosts, junctions, None if genes is None else _spans(names, genes))
+    classes |= _spliced_classes(dataset, hosts, None if genes is None else _spans(names, genes))
 
     samples, rows = np.nonzero(by_gene.to_numpy().T)
     table = pd.DataFrame({"sample_id": by_gene.columns[samples], "gene": by_gene.index[rows]})
@@ -83,21 +74,15 @@ def _spans(names: pd.DataFrame, genes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _spliced_classes(
-    dataset: Dataset,
-    hosts: pd.Series,
-    junctions: Iterable[tuple[str, pd.DataFrame]],
-    spans: pd.DataFrame | None,
+    dataset: Dataset, hosts: pd.Series, spans: pd.DataFrame | None
 ) -> dict[str, pd.DataFrame]:
-    circles, at_sites, within = None, {}, {}
-    for sample, introns in junctions:
-        if circles is None:
-            try:
-                circles = circle_positions(dataset)
-            except InputError:
-                circles = pd.DataFrame(columns=["chrom", "start", "end", "strand", "row"]).astype(
-                    {"row": int}
-                )
-            circles["host"] = hosts.to_numpy()[circles["row"]]
+    if hosts.isna().all() or not (files := junction_files(dataset)):
+        return {}
+    circles = circle_positions(dataset)
+    circles["host"] = hosts.to_numpy()[circles["row"]]
+    at_sites, within = {}, {}
+    for sample, path in files.items():
+        introns = read_junctions(path)
         present = dataset.counts[sample].to_numpy()[circles["row"]] > 0
         at_sites[sample] = _reads_at_sites(circles[present], introns)
         if spans is not None:

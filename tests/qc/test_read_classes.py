@@ -39,40 +39,45 @@ def study(
     )
 
 
+def with_junctions(dataset, folder, introns=INTRONS):
+    coded = introns.assign(strand=introns["strand"].map({"": 0, "+": 1, "-": 2}), other=1)
+    columns = ["chrom", "start", "end", "strand", "other", "other", "reads", "other", "other"]
+    paths = [str(folder / f"{sample}.SJ.out.tab") for sample in dataset.counts]
+    for path in paths:
+        coded[columns].to_csv(path, sep="\t", header=False, index=False)
+    return replace(dataset, samples=dataset.samples.assign(junctions=paths))
+
+
 @pytest.mark.parametrize(
-    "dataset", [study(), study(start=199), study(["ONE", "ONE", "TWO", ""], ["ONE", "SIX"])]
+    "dataset", [study(), study(start=199), study(["ONE", "ONE", "TWO", ""], ["ENSG01.7|ONE", "SIX"])]
 )
-def test_the_four_classes_by_hand(dataset):
-    table = reads_per_gene(dataset, [("a", INTRONS), ("b", INTRONS)], GENES)
+def test_the_four_classes_by_hand(dataset, tmp_path):
+    table = reads_per_gene(with_junctions(dataset, tmp_path), GENES)
     assert list(table) == ["sample_id", "gene", "all", "spliced", "spliced_at_sites", "back_spliced"]
     assert list(table["sample_id"]) == ["a", "a", "b"]
-    np.testing.assert_equal(
-        table.iloc[:, 2:].to_numpy(), [[1000, 230, 70, 3], [np.nan, 0, 0, 4], [2000, 230, 30, 5]]
-    )
+    expected = [[1000, 230, 70, 3], [np.nan, 0, 0, 4], [2000, 230, 30, 5]]
+    np.testing.assert_equal(table.iloc[:, 2:].to_numpy(), expected)
 
 
-def test_only_the_classes_that_the_inputs_allow_are_given():
+def test_only_the_classes_that_the_inputs_allow_are_given(tmp_path):
     def classes(*inputs):
         return list(reads_per_gene(*inputs))[2:]
 
-    assert classes(replace(study(), genes=None)) == ["back_spliced"]
-    assert classes(study(listed=["x", "y"]), [("a", INTRONS)]) == ["spliced_at_sites", "back_spliced"]
-    assert classes(study(), [("a", INTRONS.assign(chrom="1"))], GENES) == ["all", "back_spliced"]
-    assert reads_per_gene(replace(study(), annotations=pd.DataFrame()), [("a", INTRONS)], GENES).empty
+    assert classes(replace(study(), genes=None), GENES) == ["back_spliced"]
+    assert classes(with_junctions(study(listed=["x", "y"]), tmp_path)) == ["spliced_at_sites", "back_spliced"]
+    assert classes(with_junctions(study(), tmp_path, INTRONS.assign(chrom="1")), GENES) == [
+        "all",
+        "back_spliced",
+    ]
+    assert reads_per_gene(with_junctions(replace(study(), annotations=pd.DataFrame()), tmp_path), GENES).empty
 
 
 def test_a_real_library_gives_the_papers_order_of_classes(tmp_path):
     folder = shared_path("formats", "star_one_library")
-    (tmp_path / "samples.csv").write_text(f"sample_id,file\nSRR444655,{folder / 'SRR444655.ciri.gz'}\n")
-    matrix = read_matrix(None, tmp_path / "samples.csv")
-    (sample,) = matrix.counts
-    genes = pd.read_table(folder / "SRR444655.ReadsPerGene.out.tab.gz", header=None, index_col=0, skiprows=4)
-    introns = pd.read_table(folder / "SRR444655.SJ.out.tab.gz", usecols=[0, 1, 2, 3, 6], names=list(INTRONS))
-    introns["strand"] = introns["strand"].map({0: "", 1: "+", 2: "-"})
-    dataset = Dataset(
-        matrix.counts, pd.DataFrame(), genes=genes[1].to_frame(sample), annotations=matrix.annotations
-    )
-    table = reads_per_gene(dataset, [(sample, introns)])
+    files = [folder / f"SRR444655.{kind}.gz" for kind in ("ciri", "SJ.out.tab", "ReadsPerGene.out.tab")]
+    sheet = pd.DataFrame([["SRR444655", *files]], columns=["sample_id", "file", "junctions", "genes"])
+    sheet.to_csv(tmp_path / "samples.csv", index=False)
+    table = reads_per_gene(read_matrix(None, tmp_path / "samples.csv"))
     medians = table[["all", "spliced_at_sites", "back_spliced"]].median()
     assert medians["all"] > medians["spliced_at_sites"] > medians["back_spliced"]
     assert medians["back_spliced"] <= 10
