@@ -17,6 +17,7 @@ for command in (
     studies.power,
     studies.benchmark,
     convert.convert,
+    studies.example,
 ):
     app.command()(command)
 app.add_typer(methods.app, name="methods")

@@ -1,16 +1,23 @@
 """The commands that work on a study. Each passes its options to the function of its name in `circdem.api`."""
 
+import shutil
 import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 import circdem
 from circdem.cli.options import DESIGN, INPUT, LONG_RUNS, RUNNING, Outdir, Samples, with_options
-from circdem.core.locations import DEFAULT_CONFIG, DEFAULT_OUTDIR
+from circdem.core.locations import BUNDLED_CONFIGS, DEFAULT_CONFIG, DEFAULT_OUTDIR
 
 _DEFAULT = "circdem-eb"
+
+
+def example(folder: Annotated[Path, Argument(help="A folder that does not exist yet.")]) -> None:
+    """Copy a small synthetic study, to try the other commands on."""
+    shutil.copytree(BUNDLED_CONFIGS / "wound-example", folder, ignore=shutil.ignore_patterns("*.py", "__*"))
+    print(f"The study is in {folder}; its sample sheet is samples.csv.")
 
 
 @with_options(INPUT | DESIGN)

@@ -16,7 +16,6 @@ from circdem.core.design import Design, Hypothesis, Pilot
 from circdem.core.errors import InputError
 from circdem.core.keys import file_hash, key_of, table_key
 from circdem.core.study import sizes_label
-from circdem.inputs.annotation import annotate
 from circdem.inputs.design import DesignOptions, build_design
 from circdem.stats.tmm import tmm_factors
 from circdem.store.jobs import RealMatrix
@@ -58,7 +57,7 @@ class Inputs:
             columns=self.columns,
             keep_shallow=self.keep_shallow,
         )
-        return annotate(dataset, **self.sources("gtf", "annotation"))
+        return inputs.with_host_counts(inputs.annotate(dataset, **self.sources("gtf", "annotation")))
 
     def fingerprints(self) -> dict[str, str]:
         """Return the SHA-256 of each file, and a key of the content of each data frame.
@@ -157,7 +156,8 @@ class Experiment:
     def library_size_origin(self) -> str:
         if self.dataset.genes is not None:
             return "the gene counts' totals with their TMM factors"
-        return f"the library sizes in {self.dataset.headings.get('library_size', 'library_size')!r}"
+        column = inputs.library_size_column(self.dataset) or "library_size"
+        return f"the library sizes in {self.dataset.headings.get(column, column)!r}"
 
 
 def known_library_sizes(dataset: Dataset) -> pd.Series:
@@ -171,7 +171,7 @@ def prepare(dataset: Dataset, options: DesignOptions, fingerprints: Mapping[str,
     """Return the experiment, or raise `InputError` if no method could test it soundly."""
     dataset, design = build_design(dataset, options)
     problem = ""
-    if options.library_sizes or dataset.genes is not None or "library_size" in dataset.samples:
+    if options.library_sizes or dataset.genes is not None or inputs.library_size_column(dataset):
         try:
             sizes = known_library_sizes(dataset)
             design = replace(design, library_sizes=sizes, uses_library_sizes=options.library_sizes)

@@ -12,6 +12,7 @@ _EXPORTS = {
     "fidelity": ["fidelity_distances", "fidelity_overlays"],
     "counts": ["heatmap", "sample_counts"],
     "planning": ["power_curve"],
+    "recall_bins": ["recall_by_bin"],
     "results": ["circle_against_host", "ma", "overlap", "volcano"],
     "samples": ["correlation_heatmap", "depth", "pca", "read_classes"],
     "scores": [
