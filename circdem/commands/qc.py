@@ -9,7 +9,7 @@ from circdem.commands.experiment import Inputs
 from circdem.commands.publishing import Manifest, publish
 from circdem.core.dataset import Dataset
 from circdem.core.files import write_csv
-from circdem.inputs import junction_files, read_genes, read_junctions
+from circdem.inputs import read_genes
 from circdem.inputs.design import DesignOptions, read_terms
 from circdem.qc.read_classes import reads_per_gene
 from circdem.qc.samples import SampleChecks, check_samples
@@ -42,10 +42,9 @@ def _write(given: Inputs, dataset: Dataset, checks: SampleChecks, staging: Path,
     from circdem.report.qc import qc_sections
 
     write_csv(checks.table, staging / SAMPLES)
-    junctions = ((sample, read_junctions(path)) for sample, path in junction_files(dataset).items())
     genes = read_genes(given.sources("gtf")["gtf"]) if given.gtf else None
     write_page(
         staging,
         "Sample checks",
-        qc_sections(checks, reads_per_gene(dataset, junctions, genes), dataset.notes),
+        qc_sections(checks, reads_per_gene(dataset, genes=genes), dataset.notes),
     )
