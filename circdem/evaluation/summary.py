@@ -1,4 +1,4 @@
-"""Means over the replicates of each cell of the grid."""
+"""Means over the simulations of each cell of the grid."""
 
 import pandas as pd
 

@@ -8,9 +8,9 @@ from typing import Any
 
 _EXPORTS = {
     "comparison": ["ranks", "similarity"],
+    "counts": ["heatmap", "sample_counts"],
     "diagnostics": ["pvalue_histograms", "recall_by_change", "recall_steps", "signal_to_noise"],
     "fidelity": ["fidelity_distances", "fidelity_overlays"],
-    "counts": ["heatmap", "sample_counts"],
     "planning": ["power_curve"],
     "recall_bins": ["recall_by_bin"],
     "results": ["circle_against_host", "ma", "overlap", "volcano"],

@@ -39,7 +39,7 @@ def similarity(pairs: pd.DataFrame, ax: Panels = None, *, methods: Methods = Non
     labels = labels_of(compared, methods)
     ids = [method for method in labels if method in set(compared["method"])]
     beside = len(ids) <= MOST_SIDE_BY_SIDE
-    height = 1.8 + 0.12 * len(ids) if beside else 2 * (1.5 + min(0.12 * len(ids), 4.6))
+    height = 1.8 + 0.12 * len(ids) if beside else 2 * (1.4 + 0.085 * len(ids))
     widths = [1, 4, 1, 4] if beside else [1, 8]
     colours = mpl.colormaps["YlGnBu"].with_extremes(bad=MID_GREY)
     with drawing_on_panels(ax, height, len(widths), 4 // len(widths), width_ratios=widths) as panels:

@@ -82,7 +82,7 @@ def recall_steps(table: pd.DataFrame, ax: Panels = None, *, by: str, methods: Me
     Later values are darker. `by` is, for example, ``log2fc_from`` of ``tables/recall_by_effect.csv``.
     """
     table = checked(table.rename(columns={by: "step"}), methods, "step", "recall")
-    steps, simulators = table["step"].sort_values().unique(), table["simulator"].unique()
+    steps, simulators = table["step"].sort_values().unique(), style.simulator_looks(table["simulator"])
     colours = mpl.colormaps[style.COLOUR_MAP](np.linspace(0.9, 0, len(steps)))
     looks = [(to_hex(colour), style.look(number)["marker"]) for number, colour in enumerate(colours)]
     with method_rows(table, ax, methods, [f"Recall under {name}" for name in simulators], 0.15) as rows:

@@ -24,6 +24,8 @@ from circdem.plots.text import shortened
 Methods = Mapping[str, str] | None
 
 TALL_INCHES = 4.5
+# Rows shrink to this height in all, so that the figure fits a journal's page.
+PAGE_INCHES = 8.0
 
 
 def labels_of(table: pd.DataFrame, methods: Methods) -> dict[str, str]:
@@ -134,7 +136,8 @@ def method_rows(
     """
     labels = labels_of(table, methods)
     simulators = [] if row_inches else list(table["simulator"].unique())
-    height = (row_inches or 0.08 + 0.055 * len(simulators)) * len(labels)
+    wanted = (row_inches or 0.08 + 0.055 * len(simulators)) * len(labels)
+    height = min(wanted, max(PAGE_INCHES, 0.11 * len(labels)))
     widths = [0.6] * (tree is not None) + [1.0] * len(titles)
     stripes = [[(0, y - 0.5), (1, y - 0.5), (1, y + 0.5), (0, y + 0.5)] for y in range(0, len(labels), 2)]
     with style.drawing_on_panels(ax, 1.1 + max(height, 0.4), len(widths), width_ratios=widths) as panels:

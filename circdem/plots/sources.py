@@ -61,7 +61,7 @@ def source_counts(counts: pd.DataFrame, samples: pd.DataFrame, ax: Panels = None
                 totals, place + np.linspace(-0.2, 0.2, len(totals)), ls="", ms=3, alpha=0.7, **look(place)
             )
             reads.vlines(totals.median(), place - 0.35, place + 0.35, color="black")
-        cells.set_xticks(range(above + 1), [*map(str, range(above)), f"{above}+"])
+        cells.set_xticks([*range(0, above, 2), above], [*map(str, range(0, above, 2)), f"{above}+"])
         cells.set(xlabel="Count", ylabel="Share of cells", yscale="log", ylim=(None, 1))
         cells.grid(axis="y")
         reads.set_yticks(range(len(sources)), map(_wrapped, sources))

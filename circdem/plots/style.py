@@ -70,10 +70,10 @@ def look(number: int) -> dict[str, Any]:
 
 
 def simulator_looks(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """Return the `look` of each simulator, which is the same in every figure."""
+    """Return the `look` of each simulator, in an order and with looks that all figures share."""
     present = list(dict.fromkeys(names))
     known = list(dict.fromkeys([*_SIMULATORS, *present]))
-    return {name: look(known.index(name)) for name in present}
+    return {name: look(place) for place, name in enumerate(known) if name in present}
 
 
 @contextmanager

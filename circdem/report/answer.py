@@ -19,8 +19,8 @@ INTRODUCTION = (
     f"should be {MAIN_ALPHA} at most. Its recall is the share of the true changes that it found."
 )
 VERDICTS = (
-    f"Holds: at least {MIN_REPLICATES} simulations put the FDR under {TOLERATED_FDR:g} and not over "
-    f"{MAIN_ALPHA}. Appears to hold: the estimate is {MAIN_ALPHA} or less, but a higher FDR is not ruled "
+    f"Holds: {MIN_REPLICATES} or more simulations put the FDR under {TOLERATED_FDR:g} and do not put it "
+    f"over {MAIN_ALPHA}. Appears to hold: the estimate is {MAIN_ALPHA} or less, but more is not ruled "
     "out. Doubtful: the estimate is higher, but chance could explain that. Exceeds: the whole interval lies "
     f"above {MAIN_ALPHA}. Finds too little: less than one true call per matrix. Fails to run: most runs "
     "failed. Not scored: the method does not apply, or there was nothing to test. Intervals are 90% and "
@@ -171,28 +171,30 @@ def answer(scores: Scores, view: View) -> Paragraph:
     return Paragraph(" ".join(_headline(scores, view, cells)), lead, points)
 
 
-def _choice(scores: Scores, view: View) -> str:
-    """Name the method with the highest mean recall among those that hold the FDR under every simulator."""
+def _choice(scores: Scores, view: View) -> tuple[str, str]:
+    """Return which method to use, and a remark on a rival that finds more.
+
+    It has the highest mean recall among those that hold the FDR under every simulator.
+    """
     overall = scores.overall_verdicts(view)
     holding = [m for m in scores.order(view) if m in scores.contenders and overall.get(m) in HOLDING]
     if not holding:
-        return "No method can be recommended."
-    best = scores.labels[holding[0]]
-    firm = [scores.labels[method] for method in holding if overall[method] == Verdict.HOLDS]
-    if not firm:
-        return f"{best} is the best choice so far, but only appears to hold its FDR."
-    if firm[0] != best:
-        return f"Use {firm[0]}. {best} finds more, but only appears to hold its FDR."
-    return f"Use {best}."
+        return "No method can be recommended.", ""
+    chosen = next((method for method in holding if overall[method] == Verdict.HOLDS), holding[0])
+    name, doubt = f"{scores.methods[chosen].label} ({chosen})", "but only appears to hold its FDR."
+    if overall[chosen] != Verdict.HOLDS:
+        return f"{name} is the best choice so far, {doubt}", ""
+    return f"Use {name}.", "" if chosen == holding[0] else f"{scores.labels[holding[0]]} finds more, {doubt}"
 
 
 def recommendation(scores: Scores) -> Paragraph:
     """Say which method to use: once if all sources and group sizes agree, and otherwise for each."""
     choices = {view.title: _choice(scores, view) for view in scores.views}
-    if len(distinct := set(choices.values())) == 1:
+    if len(distinct := {choice for choice, _ in choices.values()}) == 1:
         scope = "The answer is the same for every source and group size." if len(choices) > 1 else ""
-        return Paragraph(scope, distinct.pop())
-    points = [f"{title}: {choice}" for title, choice in choices.items()]
+        remarks = [f"{title}: {remark}" for title, (_, remark) in choices.items() if remark]
+        return Paragraph(scope, distinct.pop(), remarks)
+    points = [f"{title}: {choice} {remark}".rstrip() for title, (choice, remark) in choices.items()]
     return Paragraph("", "Which method to use depends on the data.", points)
 
 

@@ -105,7 +105,7 @@ def stacked(grids):
 
 def test_the_report_leads_with_the_method_to_use_and_ends_with_the_notes():
     sections = benchmark_sections(results_of(score_grid([FIELD] * 6), published=False))
-    assert sections[0].blocks[0].lead == "Use Good."
+    assert sections[0].blocks[0].lead == "Use Good (good)."
     assert "thinning takes the real samples" in sections[0].blocks[1].text
     assert sections[-1].blocks[0].points == ["simseq was skipped."]
 
@@ -114,9 +114,18 @@ def test_each_source_gets_its_own_choice_where_they_differ():
     pair = {name: FIELD[name] for name in ("good", "loose")}
     tables = stacked([score_grid([pair]), score_grid([pair | {"good": FAILED}], source="skin")])
     assert recommendation(Scores(tables, methods_of(tables), published=False)).points == [
-        "lung, 5 samples per group: Good is the best choice so far, but only appears to hold its FDR.",
+        "lung, 5 samples per group: Good (good) is the best choice so far, but only appears to hold its FDR.",
         "skin, 5 samples per group: No method can be recommended.",
     ]
+
+
+def test_a_method_that_surely_holds_is_chosen_over_one_that_only_appears_to():
+    tables = score_grid([{"sure": with_calls(15, 0), "bold": with_calls(20, 0)}] * 6)
+    scores = Scores(tables, methods_of(tables), published=False)
+    scores.verdicts["verdict"] = scores.verdicts["method"].map({"sure": "holds", "bold": "appears to hold"})
+    paragraph = recommendation(scores)
+    assert paragraph.lead == "Use Sure (sure)."
+    assert "Bold finds more" in paragraph.points[0]
 
 
 def test_sources_get_distinct_safe_file_names_and_sizes_the_order_given():
