@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from circdem.evaluation import MAIN_ALPHA
-from circdem.evaluation.verdicts import HOLDING, MIN_REPLICATES, TOLERATED_FDR, Verdict, not_clearly_behind
+from circdem.evaluation.verdicts import HOLDING, MIN_REPLICATES, Verdict, VerdictRule, not_clearly_behind
 from circdem.plots.scores import fdr_and_recall
 from circdem.report.blocks import Block, Paragraph, Section, Table
 from circdem.report.scores import Scores, View, key_to_marks
@@ -19,13 +19,8 @@ INTRODUCTION = (
     f"should be {MAIN_ALPHA} at most. Its recall is the share of the true changes that it found."
 )
 VERDICTS = (
-    f"Holds: {MIN_REPLICATES} or more simulations put the FDR under {TOLERATED_FDR:g} and do not put it "
-    f"over {MAIN_ALPHA}. Appears to hold: the estimate is {MAIN_ALPHA} or less, but more is not ruled "
-    "out. Doubtful: the estimate is higher, but chance could explain that. Exceeds: the whole interval lies "
-    f"above {MAIN_ALPHA}. Finds too little: less than one true call per matrix. Fails to run: most runs "
-    "failed. Not scored: the method does not apply, or there was nothing to test. Intervals are 90% and "
-    "cover only the randomness of the simulation, not how well it imitates your experiment. Each method is "
-    "judged on its own, so among many an occasional verdict is luck."
+    f"{VerdictRule()} Intervals are 90% and cover only the randomness of the simulation, not how well it "
+    "imitates your experiment. Each method is judged on its own, so among many an occasional verdict is luck."
 )
 
 

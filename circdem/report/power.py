@@ -8,13 +8,13 @@ from circdem.evaluation import MAIN_ALPHA, pool_recall
 from circdem.evaluation.recall import bin_label
 from circdem.evaluation.summary import CELL
 from circdem.plots.diagnostics import recall_by_change, recall_steps
+from circdem.plots.recall_bins import MIN_CHANGES_IN_BIN
 from circdem.plots.scores import definitions, performance
 from circdem.plots.text import size_in_words
 from circdem.report.blocks import Block, Section, Table
 from circdem.report.false_calls import signal_to_noise_blocks
 from circdem.report.scores import BOXES, Scores
 
-MIN_FEATURES_IN_BIN = 20
 _BINNED_BY = {
     "log2fc_from": ("recall_by_effect", "size of change", "|log2 FC|"),
     "mean_count_from": ("recall_by_count", "mean count", "mean count"),
@@ -70,11 +70,11 @@ def _binned_recall_blocks(scores: Scores, column: str) -> list[Block]:
         f"The share of true changes found at {MAIN_ALPHA}, by {subject}, in all simulations. Where a dot is "
         "near 0, finding nothing in real data says nothing about such features. Recall counts only for a "
         "method that holds its FDR; those come first. "
-        f"A bin with fewer than {MIN_FEATURES_IN_BIN} true changes in all is not drawn."
+        f"A bin with fewer than {MIN_CHANGES_IN_BIN} true changes in all is not drawn."
     )
     if column == "log2fc_from":
         caption += " Simulators that do not know their effect sizes are left out."
-    table = _with_steps(pooled[pooled["changed"] >= MIN_FEATURES_IN_BIN], column, steps)
+    table = _with_steps(pooled[pooled["changed"] >= MIN_CHANGES_IN_BIN], column, steps)
     blocks = [
         scores.figure(name, f"Recall by {subject}", caption, partial(recall_steps, by="step"), table, view)
         for view in scores.detailed_views
