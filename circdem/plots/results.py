@@ -60,9 +60,12 @@ def _label_points(ax: Axes, named: pd.DataFrame, points: pd.DataFrame) -> None:
         centres = np.clip(place + steps * [half[0] + 0.7 * letter[0], letter[1]], half, 1 - half)
         covered = (abs(centres[:, None] - occupied) < half).all(axis=2).sum(axis=1)
         collisions = sum((abs(centres - other) < half + reach).all(axis=1) for other, reach in taken)
+        along = place + np.linspace(0.3, 0.9, 5)[:, None, None] * (centres - place)
+        crossings = sum((abs(along - other) < reach).all(axis=2).any(axis=0) for other, reach in taken)
         distance = np.hypot(*((centres - place) / letter).T)
-        centre = centres[np.argmin(100 * collisions + 2 * np.sqrt(covered) + distance)]
-        taken.append((centre, half))
+        best = np.argmin(100 * collisions + 8 * crossings + 2 * np.sqrt(covered) + distance)
+        centre = centres[best]
+        taken += [(centre, half), *((on_line, 0.1 * letter) for on_line in along[:, best])]
         line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "shrinkA": 0, "shrinkB": 1.5}
         label = ax.annotate(text, point, centre, textcoords="axes fraction", arrowprops=line, fontsize=size)
         label.set(ha="center", va="center", in_layout=False)

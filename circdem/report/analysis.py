@@ -65,7 +65,8 @@ def _has(table: pd.DataFrame, column: str) -> bool:
 def _titled(plot: Callable[[pd.DataFrame], Axes], table: pd.DataFrame, hypothesis: str) -> Axes:
     """Draw the plot under its hypothesis, so that the direction is known away from the page too."""
     ax = plot(table)
-    ax.set_title(textwrap.fill(hypothesis, 58, max_lines=4), fontsize="small")
+    even_width = min(58, len(hypothesis) // (len(hypothesis) // 58 + 1) + 8)
+    ax.set_title(textwrap.fill(hypothesis, even_width, max_lines=4), fontsize="small")
     return ax
 
 
@@ -137,7 +138,7 @@ def _top_table(test: TestResults, method: Method) -> Table:
     top = table.sort_values(["padj", "pvalue"]).head(min(max(significant, FEWEST_LISTED), MOST_LISTED))
     caption = (
         f"The {len(top):,} most significant of {len(table):,} circRNAs, of which {significant:,} have an "
-        f"adjusted p-value (padj) of at most {MAIN_ALPHA}. The table to search has them all."
+        f"adjusted p-value (padj) of at most {MAIN_ALPHA}. The search on this page, and the method's CSV file, have them all."
     )
     rows = top[in_reading_order(top)]
     return Table(_file_name(test, f"{method.id}-top"), f"Top results: {method.label}", caption, rows, True)
@@ -200,6 +201,16 @@ def result_sections(
     return sections
 
 
+def _answer_paragraphs(answer: Sequence[str], tests: Sequence[TestResults]) -> list[Paragraph]:
+    """Set the first sentence in bold, and each that states a hypothesis. The others are listed under them."""
+    groups: list[list[str]] = []
+    for sentence in answer:
+        if not groups or any(sentence.endswith(test.hypothesis) for test in tests):
+            groups.append([])
+        groups[-1].append(sentence)
+    return [Paragraph("", lead, points) for lead, *points in groups]
+
+
 def _summary_table(summary: pd.DataFrame, tests: Sequence[TestResults]) -> Table:
     counted = []
     for test in tests:
@@ -249,7 +260,6 @@ def analysis_sections(
     `answer` holds the leading sentences, and `summary` is ``summary.csv``. `samples` has the user's labels.
     `setup` states the formula, filter, normalisation and depths.
     """
-    leading = [Paragraph("", text) if place == 0 else Paragraph(text) for place, text in enumerate(answer)]
     named = [name for name in SIMULATORS if name in " ".join([*answer, *setup, methods_paragraph])]
     described = [
         Paragraph("", "The analysis.", setup),
@@ -260,7 +270,7 @@ def analysis_sections(
         Paragraph(methods_paragraph, "For your methods section."),
     ]
     return [
-        Section("The answer", [*leading, _summary_table(summary, tests)]),
+        Section("The answer", [*_answer_paragraphs(answer, tests), _summary_table(summary, tests)]),
         *result_sections(tests, methods, normalised_counts, samples),
         *extra,
         Section("How it was done", described),

@@ -12,7 +12,7 @@ from circdem.plots.tables import in_group_order, indexed
 from circdem.report.blocks import Explorer, Result
 from circdem.report.embedding import packed, packed_csv
 
-_FIRST_COLUMNS = ("feature_id", "gene", "name", "log2fc", "padj", "pvalue")
+_FIRST_COLUMNS = ("feature_id", "gene", "name", "log2fc", "padj", "pvalue", "log2fc_low", "log2fc_high")
 
 
 def in_reading_order(table: pd.DataFrame) -> list[str]:
