@@ -58,14 +58,14 @@ def heatmap(
         cells = ax.pcolormesh(values[order], cmap="RdBu_r", vmin=-reach, vmax=reach)
         ax.set_yticks(np.arange(len(names)) + 0.5, names, fontsize="small")
         ax.set_ylim(len(names), 0)
-        named = samples.index if len(samples) <= MOST_NAMED_SAMPLES else []
+        named = list(samples.index) if len(samples) <= MOST_NAMED_SAMPLES else []
         labels = [shortened(name, 16) for name in named]
         ax.set_xticks(np.arange(len(named)) + 0.5, labels, rotation=90, fontsize="small")
         ax.vlines(sizes.cumsum()[:-1], 0, len(names), color="black", linewidth=0.8)
         groups, rotation = _group_labels(samples, room=22)
         for middle, group in zip(sizes.cumsum() - sizes / 2, groups, strict=True):
-            place = {"textcoords": "offset points", "ha": "center", "va": "bottom", "annotation_clip": False}
-            ax.annotate(group, (middle, 0), (0, 3), rotation=rotation, **place)
+            name = ax.annotate(group, (middle, 0), (0, 3), textcoords="offset points", annotation_clip=False)
+            name.set(ha="center", va="bottom", rotation=rotation)
         ax.tick_params(length=0)
         ax.spines[:].set_visible(False)
         ax.figure.colorbar(

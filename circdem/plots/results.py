@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,10 @@ def _chosen(table: pd.DataFrame, significant: pd.Series, labels: Labels) -> pd.D
         return table[significant].sort_values(["padj", "pvalue"]).head(labels)
     names = table.filter(["gene", "name"]).assign(feature_id=table.index)
     wanted = [labels] if isinstance(labels, str) else list(labels)
-    return table[names.isin(wanted).any(axis=1)]
+    found = names.isin(wanted).any(axis=1)
+    if wanted and not found.any():
+        raise InputError(f"No point has {wanted[0]!r} as its gene, name or id, so there is nothing to label.")
+    return table[found]
 
 
 def _label_points(ax: Axes, named: pd.DataFrame, points: pd.DataFrame) -> None:
@@ -67,7 +71,9 @@ def _label_points(ax: Axes, named: pd.DataFrame, points: pd.DataFrame) -> None:
         centre = centres[best]
         taken += [(centre, half), *((on_line, 0.1 * letter) for on_line in along[:, best])]
         line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "shrinkA": 0, "shrinkB": 1.5}
-        label = ax.annotate(text, point, centre, textcoords="axes fraction", arrowprops=line, fontsize=size)
+        label = ax.annotate(
+            text, tuple(point), centre, textcoords="axes fraction", arrowprops=line, fontsize=size
+        )
         label.set(ha="center", va="center", in_layout=False)
 
 
@@ -80,7 +86,7 @@ def _scatter(ax: Axes, table: pd.DataFrame, alpha: float, labels: Labels, names:
         (significant & (table["log2fc"] > 0), VERMILION, "^", 3.2, names[0]),
         (significant & ~(table["log2fc"] > 0), BLUE, "v", 3.2, names[1]),
     ):
-        look = {"linestyle": "", "marker": marker, "markersize": size, "color": colour}
+        look: dict[str, Any] = {"linestyle": "", "marker": marker, "markersize": size, "color": colour}
         inside, moved = table[chosen & ~table["moved"]], table[chosen & table["moved"]]
         label = f"{name} ({chosen.sum():,})" if name else None
         dense = len(inside) > MOST_VECTOR_POINTS

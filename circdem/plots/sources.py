@@ -80,7 +80,7 @@ def source_abundance(
     with drawing_on_panels(ax, 2.4, 2) as panels:
         cumulative, by_detection = panels
         for place, source in enumerate(sources):
-            line = look(place) | {"ms": 3}
+            line: dict[str, Any] = look(place) | {"ms": 3}
             curve = means[means["source"] == source]
             cumulative.step(
                 curve["mean_count"], curve["share_of_features"], where="post", markevery=15, **line
@@ -118,7 +118,9 @@ def _panels_for(count: int, ax: Panels, row_inches: float, keys: Sequence[Any]) 
 def source_filters(filters: pd.DataFrame, ax: Panels = None) -> list[Axes]:
     """Plot each filter's share of zeros left against its share of features discarded, a panel per source."""
     # Open markers, so that two filters that keep the same features both show.
-    looks = {name: look(i) | {"ms": 6, "mfc": "none", "mew": 1.1, "ls": ""} for i, name in enumerate(FILTERS)}
+    looks: dict[str, dict[str, Any]] = {
+        name: look(i) | {"ms": 6, "mfc": "none", "mew": 1.1, "ls": ""} for i, name in enumerate(FILTERS)
+    }
     keys = [Line2D([], [], label=FILTER_LABELS[name], **marker) for name, marker in looks.items()]
     by_source = filters.groupby("source", sort=False)
     with _panels_for(by_source.ngroups, ax, 1.8, keys) as panels:

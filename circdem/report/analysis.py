@@ -138,7 +138,7 @@ def _top_table(test: TestResults, method: Method) -> Table:
     top = table.sort_values(["padj", "pvalue"]).head(min(max(significant, FEWEST_LISTED), MOST_LISTED))
     caption = (
         f"The {len(top):,} most significant of {len(table):,} circRNAs, of which {significant:,} have an "
-        f"adjusted p-value (padj) of at most {MAIN_ALPHA}. The search on this page, and the method's CSV file, have them all."
+        f"adjusted p-value (padj) of at most {MAIN_ALPHA}. The method's CSV file has them all."
     )
     rows = top[in_reading_order(top)]
     return Table(_file_name(test, f"{method.id}-top"), f"Top results: {method.label}", caption, rows, True)

@@ -174,7 +174,8 @@ def _choice(scores: Scores, view: View) -> tuple[str, str]:
     overall = scores.overall_verdicts(view)
     holding = [m for m in scores.order(view) if m in scores.contenders and overall.get(m) in HOLDING]
     if not holding:
-        return "No method can be recommended.", ""
+        in_doubt = any(overall.get(method) == Verdict.DOUBTFUL for method in scores.contenders)
+        return "No method can be recommended.", "More simulations could change that." if in_doubt else ""
     chosen = next((method for method in holding if overall[method] == Verdict.HOLDS), holding[0])
     name, doubt = f"{scores.methods[chosen].label} ({chosen})", "but only appears to hold its FDR."
     if overall[chosen] != Verdict.HOLDS:

@@ -42,7 +42,7 @@ def failure_section(scores: Scores) -> Section:
     ran = (runs["status"] != Status.NOT_APPLICABLE).sum()
     text = f"{failed:,} of {ran:,} runs failed." if failed else f"None of the {ran:,} runs failed."
     if failed:
-        text += " They are left out of the scores, which may flatter a method that fails on hard matrices."
+        text += " The verdicts count them as finding nothing. The other scores leave them out."
     if ran < len(runs):
         text += f" In {len(runs) - ran:,} more cases the method did not apply, which is not a failure."
     blocks: list[Block] = [Paragraph(text)]

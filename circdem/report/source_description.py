@@ -42,7 +42,7 @@ def sources_section(tables: dict[str, pd.DataFrame], published_definitions: bool
             "median and quartiles of that mean, by the share of samples in which a feature has a read. "
             "Features that few samples show have very little to test.",
             partial(
-                source_abundance, *(tables[f"source_{name}"] for name in ("means", "detection", "samples"))
+                source_abundance, tables["source_means"], tables["source_detection"], tables["source_samples"]
             ),
         ),
         Figure(

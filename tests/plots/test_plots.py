@@ -102,6 +102,7 @@ def test_a_benchmark_figure_on_the_users_axes():
     [
         (lambda: plots.volcano(TABLE.drop(columns="padj")), "column 'padj'"),
         (lambda: plots.volcano(TABLE.assign(log2fc=np.nan)), "no fold changes"),
+        (lambda: plots.volcano(TABLE, labels="HIPK4"), "No point has 'HIPK4'"),
         (lambda: plots.heatmap(TABLE.assign(padj=1), COUNTS, SAMPLES), "heatmap is empty"),
         (lambda: plots.sample_counts(COUNTS, SAMPLES, "HIPK3"), "no circRNA with the id 'HIPK3'"),
     ],

@@ -30,6 +30,13 @@ def test_the_answer_is_first_the_notes_are_last_and_a_cut_table_says_so():
     assert list(top.rows.columns[:2]) == ["feature_id", "gene"]
 
 
+def test_the_answer_is_grouped_by_hypothesis():
+    table, counts, samples = invented_study()
+    answer = ["Chance gives as many.", "t: H.", "5 calls", "u: H.", "6 calls"]
+    blocks = report_of({"t": {"one": table}}, counts, samples, "H.", answer=answer)[0].blocks[:-1]
+    assert [[block.lead, *block.points] for block in blocks] == [answer[:1], answer[1:3], answer[3:]]
+
+
 def test_many_results_get_few_figures_and_can_all_be_searched():
     table, counts, samples = invented_study()
     sections = report_of({test: dict.fromkeys("abcde", table) for test in "tuv"}, counts, samples)

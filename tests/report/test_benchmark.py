@@ -59,11 +59,12 @@ def test_the_winner_holds_its_fdr_and_is_no_baseline():
     )
 
 
-def test_one_replicate_does_not_read_as_certain():
-    text = answer_to([FIELD]).text
+def test_few_simulations_do_not_read_as_certain():
+    assert "In doubt: Good and Copy†" in answer_to([FIELD]).text
+    text = answer_to([FIELD] * 4).text
     assert "appear to hold" in text
     assert "The lead could be chance" in text
-    assert "With only 1 simulation this is a first impression" in text
+    assert "With only 4 simulations this is a first impression" in text
 
 
 def test_calling_nothing_does_not_win():
@@ -81,7 +82,10 @@ def test_simulators_are_not_pooled():
 
 
 def test_a_winners_failures_are_told():
-    assert "It failed on 1 of 6 matrices" in answer_to([FIELD] * 5 + [FIELD | {"good": FAILED}]).points[0]
+    assert (
+        "It failed on 1 of 21 matrices"
+        in answer_to([{"good": FIELD["good"]}] * 20 + [{"good": FAILED}]).points[0]
+    )
 
 
 def test_baselines_are_not_ranked_and_a_method_without_pvalues_has_no_fpr():
@@ -112,7 +116,7 @@ def test_the_report_leads_with_the_method_to_use_and_ends_with_the_notes():
 
 def test_each_source_gets_its_own_choice_where_they_differ():
     pair = {name: FIELD[name] for name in ("good", "loose")}
-    tables = stacked([score_grid([pair]), score_grid([pair | {"good": FAILED}], source="skin")])
+    tables = stacked([score_grid([pair] * 3), score_grid([pair | {"good": FAILED}], source="skin")])
     assert recommendation(Scores(tables, methods_of(tables), published=False)).points == [
         "lung, 5 samples per group: Good (good) is the best choice so far, but only appears to hold its FDR.",
         "skin, 5 samples per group: No method can be recommended.",
@@ -160,7 +164,7 @@ def test_other_benchmarks_have_no_kinds_of_change():
 
 
 THIN_RESULTS = [
-    ({"good": FIELD["good"]}, "Good appears to hold"),
+    ({"good": FIELD["good"]}, "In doubt: Good"),
     ({"random": FIELD["quiet"]}, "Only baselines"),
     ({"a": FIELD["quiet"], "b": FIELD["quiet"]}, "No method was seen to hold"),
     ({"a": FAILED, "b": FAILED}, "No method gave a result"),

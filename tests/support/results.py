@@ -32,7 +32,9 @@ def invented_study(features=200, groups=("skin", "day1", "day7"), subjects=4, hi
     return table, counts, samples
 
 
-def report_of(tables, counts, samples, hypothesis="log2fc is day1 over the reference skin.", failures=None):
+def report_of(
+    tables, counts, samples, hypothesis="log2fc is day1 over the reference skin.", failures=None, answer=None
+):
     """Return the sections of a report. `tables` holds each test's tables by method."""
     tests = [
         TestResults(name, hypothesis, by_method, failures or {}, f"{name}/" if len(tables) > 1 else "")
@@ -45,7 +47,7 @@ def report_of(tables, counts, samples, hypothesis="log2fc is day1 over the refer
     ]
     summary = pd.DataFrame(rows, columns=["test", "hypothesis", "method", "significant", "null_calls"])
     return analysis_sections(
-        answer=["Some circRNAs changed.", "Chance gives few."],
+        answer=answer or ["Some circRNAs changed.", "Chance gives few."],
         summary=summary,
         tests=tests,
         methods=[Method(id=name, label=name.title()) for name in summary["method"].unique()],
