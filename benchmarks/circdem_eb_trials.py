@@ -1,5 +1,6 @@
 """Running methods on drawn experiments and scoring them. Scores are kept on disk, so a run resumes."""
 
+import argparse
 import json
 import tempfile
 import time
@@ -23,6 +24,7 @@ from containers.contract import MatrixInput
 
 LEVEL = 0.05
 OWN_TOOL = "circdem-eb"
+TALLIES = ["calls", "found", "covered", "traps", "trapped", "failed"]
 catalogue = cache(load_catalogue)
 
 
@@ -97,3 +99,30 @@ def _in_container(method: Method, trials: Sequence[Trial]) -> Iterator[tuple[Tri
             failed = outcome.status != Status.OK
             table = pd.DataFrame({"padj": 1.0}, truth.index) if failed else outcome.table
             yield trial, score(table, truth) | {"cpu_seconds": outcome.cpu_seconds, "failed": failed}
+
+
+def summarise(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """Return per scenario the mean FDP with its standard error, the mean recall, and the summed tallies."""
+    groups = runs.groupby(by, sort=False)
+    means = groups.agg(
+        draws=("fdp", "size"), fdr=("fdp", "mean"), se=("fdp", "sem"), recall=("recall", "mean")
+    )
+    return means.join(groups[runs.columns.intersection(TALLIES)].sum())
+
+
+def markdown(table: pd.DataFrame) -> str:
+    rows = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+
+
+def entries(summary: pd.DataFrame) -> pd.Series:
+    """Return ``FDR ± standard error / recall`` for each row of a summary."""
+    return summary.apply(lambda row: f"{row['fdr']:.3f} ± {row['se']:.3f} / {row['recall']:.3f}", axis=1)
+
+
+def parser_of(description: str, sources: Sequence[str], draws: int) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("outdir", type=Path)
+    parser.add_argument("--sources", nargs="+", default=sources, help="folders in ../shared/data")
+    parser.add_argument("--draws", type=int, default=draws, help="per scenario")
+    return parser

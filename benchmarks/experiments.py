@@ -47,17 +47,12 @@ def samples_needed(experiment: str, per_group: int) -> int:
 def draw_experiment(
     source: pd.DataFrame, experiment: str, per_group: int, rng: np.random.Generator, signal: bool = True
 ) -> Experiment:
-    """Return one experiment, made from new samples of `source`.
-
-    If the source has fewer counts of 1 than of 2, its detector has a threshold, and counts of 1 become 0.
-    Features that are then non-zero in under 3 samples are left out.
-    """
+    """Return one experiment, made from new samples of `source`."""
     if experiment not in EXPERIMENTS:
         raise ValueError(f"{experiment!r} is not one of {', '.join(EXPERIMENTS)}.")
     if (needed := samples_needed(experiment, per_group)) > source.shape[1]:
         raise ValueError(f"{experiment} at {per_group} per group needs {needed} samples.")
-    real = source.to_numpy(int)
-    counts = real[:, rng.permutation(real.shape[1])[:needed]]
+    counts = source.to_numpy(int)[:, rng.permutation(source.shape[1])[:needed]]
     in_b = np.repeat([False, True], per_group)
     samples = pd.DataFrame({"condition": np.where(in_b, "B", "A")}, [f"s{j + 1}" for j in range(len(in_b))])
 
@@ -70,23 +65,35 @@ def draw_experiment(
         few = max(1, round(per_group / 5))
         in_second = np.concatenate([np.arange(per_group) < few, np.arange(per_group) >= few])
         moved = rng.normal(0, 1.5, len(counts)) * (rng.random(len(counts)) < 1 / 3)
-        counts = _thin(counts, np.outer(moved, in_second), rng)
+        counts = thin(counts, np.outer(moved, in_second), rng)
         samples["batch"] = np.where(in_second, "L2", "L1")
     if "shallow" in experiment:
         counts = rng.binomial(counts, np.where(in_b, 0.5, 1))
 
     share, signs = (0.3, [-1]) if experiment == "one-sided" else (0.1, [-1, 1])
-    changed = rng.permutation(len(counts)) < signal * round(share * len(counts))
-    log2fc = np.where(changed, rng.uniform(1, 3, len(counts)) * rng.choice(signs, len(counts)), 0)
-    counts = _thin(counts, np.outer(log2fc, in_b), rng)
-
-    if (real == 1).sum() < (real == 2).sum():
-        counts[counts == 1] = 0
-    kept = (counts > 0).sum(axis=1) >= 3
-    truth = pd.DataFrame({"is_de": changed, "log2fc": log2fc}, source.index)
-    return Experiment(pd.DataFrame(counts, source.index, samples.index)[kept], samples, truth[kept])
+    truth = plant(source.index, share * signal, signs, rng)
+    counts = thin(counts, np.outer(truth["log2fc"], in_b), rng)
+    reported = detect(pd.DataFrame(counts, source.index, samples.index), source)
+    return Experiment(reported, samples, truth.loc[reported.index])
 
 
-def _thin(counts: np.ndarray, log2_effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def plant(features: pd.Index, share: float, signs: list[int], rng: np.random.Generator) -> pd.DataFrame:
+    """Return a truth in which `share` of the features have a log2 fold change of size 1 to 3."""
+    changed = rng.permutation(len(features)) < round(share * len(features))
+    log2fc = np.where(changed, rng.uniform(1, 3, len(features)) * rng.choice(signs, len(features)), 0)
+    return pd.DataFrame({"is_de": changed, "log2fc": log2fc}, features)
+
+
+def detect(counts: pd.DataFrame, source: pd.DataFrame) -> pd.DataFrame:
+    """Return the features that are non-zero in 3 samples, after the threshold of the source's detector.
+
+    If the source has fewer counts of 1 than of 2, counts of 1 become 0.
+    """
+    if (source.to_numpy() == 1).sum() < (source.to_numpy() == 2).sum():
+        counts = counts.mask(counts == 1, 0)
+    return counts[(counts > 0).sum(axis=1) >= 3]
+
+
+def thin(counts: np.ndarray, log2_effects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Return counts in which each read is kept with probability ``2^(effect - the row's largest effect)``."""
     return rng.binomial(counts, 2.0 ** (log2_effects - log2_effects.max(axis=1, keepdims=True)))

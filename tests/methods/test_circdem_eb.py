@@ -15,9 +15,11 @@ from circdem_eb.count_model import CountModel
 from circdem_eb.design import UnsupportedDesign, build_design
 from circdem_eb.evidence import weigh_evidence
 from circdem_eb.grid import LOG2FC, abundance_grid, ratio_grid
+from circdem_eb.hosts import host_exposures
 from circdem_eb.method import differential_expression
 from circdem_eb.observations import detect_threshold, observe
 from circdem_eb.sample_scales import SampleScales
+from tests.support.shared import shared_path
 
 
 def draw(rng, means, in_b, log2fc=0.0, depth=1.0, dispersion=0.15):
@@ -46,10 +48,15 @@ def design_of(samples, model=None):
     return build_design(model.matrix(samples).to_numpy(), model.contrast(samples).to_numpy(), factors)
 
 
-def assert_few_false(called):
-    """`called` is the calls among unchanged features, then among changed ones."""
-    false, true = (int(calls.sum()) for calls in called)
-    assert false <= stats.poisson.ppf(0.999, 0.05 / 0.95 * true)
+def assert_finds(table, log2fc, share):
+    """Finds this share of the changes, with no more false calls than an FDR of 0.05 gives by chance."""
+    called = table["padj"] <= 0.05
+    assert called[log2fc != 0].mean() >= share
+    assert called[log2fc == 0].sum() <= stats.poisson.ppf(0.999, 0.05 / 0.95 * called[log2fc != 0].sum())
+
+
+def counts_with(rng, log2_effects, mean=40, dispersion=0.05):
+    return rng.negative_binomial(1 / dispersion, 1 / (1 + dispersion * mean * 2.0**log2_effects))
 
 
 def log_ratios(model, data, labelling=0):
@@ -76,7 +83,7 @@ def test_likelihood_ratios_are_those_of_scipy(threshold):
     complexity = np.array([1.3, 0.7, 1, 1, 1.1])
     model = CountModel(grid, SampleScales(np.ones(5), complexity, noise), design_of(sheet(in_b)), np.ones(5))
 
-    ratios = log_ratios(model, observe(counts[None], None, threshold, False))
+    ratios = log_ratios(model, observe(counts[None], threshold))
 
     # A plain shape, then one with dropouts that stay, and the same with dropouts that move.
     for variant in (5, 17, 29):
@@ -95,22 +102,20 @@ def test_likelihood_ratios_are_those_of_scipy(threshold):
             assert ratios[effect, variant] == pytest.approx(expected, abs=0.01)
 
 
-def test_a_ratio_with_unknown_cells_has_the_truncated_likelihood_of_scipy():
+def test_a_ratio_has_the_likelihood_of_counts_given_their_linear_counts():
     grid, in_b, ones = ratio_grid(), groups(3, 3), np.ones(6)
-    counts, linear = np.array([19.0, 0, 12, 2, 3, 27]), np.array([40, np.nan, 12, 8, 30, 60])
-    model = CountModel(grid, SampleScales(ones, ones, ones), design_of(sheet(in_b)), ones)
+    counts, linear = np.array([19.0, 0, 12, 2, 3, 27]), np.array([40.0, 5, 12, 8, 30, 60])
+    design = design_of(sheet(in_b))
+    model = CountModel(grid, SampleScales(ones, ones, ones), design, ones)
 
-    ratios = log_ratios(model, observe(counts[None], linear[None], 2, True))
+    ratios = log_ratios(model, observe(counts[None], 2, host_exposures(linear[None], design)))
 
-    def truncated(ratio):
-        size = 1 / (grid.dispersion[3] + 1 / (linear + 0.5))
-        reads = stats.nbinom(size, size / (size + ratio * (linear + 0.5)))
-        return np.nansum(reads.logpmf(counts) - reads.logsf(1))
+    def given_linear(ratio):
+        return log_likelihood(counts, ratio * (linear + 0.5), grid.dispersion[3] + 1 / (linear + 0.5), 0, 2)
 
-    null = optimize.minimize_scalar(lambda ratio: -truncated(ratio), bounds=(0.01, 3))
+    null = optimize.minimize_scalar(lambda ratio: -given_linear(ratio), bounds=(0.01, 3))
     folds = 2 ** (LOG2FC[7] * in_b)
-    # The level has a weak prior, so it is not quite the most likely one.
-    assert ratios[7, 3] == pytest.approx(truncated(null.x * folds / folds.mean()) + null.fun, abs=0.05)
+    assert ratios[7, 3] == pytest.approx(given_linear(null.x * folds / folds.mean()) + null.fun, abs=0.01)
 
 
 def test_interpolated_likelihood_ratios_of_a_slope_are_those_of_scipy():
@@ -120,8 +125,8 @@ def test_interpolated_likelihood_ratios_of_a_slope_are_those_of_scipy():
     counts = np.array([3.0, 0, 6, 4, 11, 7, 15, 22])
     model = CountModel(grid, SampleScales(ones, ones, ones), design, ones)
 
-    for labelling, effect in ((0, 2), (0, 6), (5, 1)):
-        ratios = log_ratios(model, observe(counts[None], None, 1, False), labelling)
+    for labelling, effect in ((0, 2), (0, 7), (5, 1)):
+        ratios = log_ratios(model, observe(counts[None], 1), labelling)
 
         folds = 2 ** (LOG2FC[effect] * design.labellings[labelling, 0])
         changed, null = (
@@ -135,7 +140,7 @@ def test_poisson_counts_in_groups_of_unequal_depth_give_the_binomial_ratio():
     scales = SampleScales(np.array([0.5, 0.5, 2, 2]), np.ones(4), np.full(4, 0.05))
     model = CountModel(abundance_grid(), scales, design_of(sheet(groups(2, 2))), scales.depth)
 
-    ratios = log_ratios(model, observe(np.array([[3.0, 2, 4, 3]]), None, 1, False))[:, 0]
+    ratios = log_ratios(model, observe(np.array([[3.0, 2, 4, 3]]), 1))[:, 0]
 
     share_in_b = special.expit(np.log(4 * 2**LOG2FC))
     expected = stats.binom.logpmf(7, 12, share_in_b) - stats.binom.logpmf(7, 12, 0.8)
@@ -145,7 +150,7 @@ def test_poisson_counts_in_groups_of_unequal_depth_give_the_binomial_ratio():
 def test_a_permuted_statistic_is_the_observed_one_of_that_labelling():
     rng, in_b = np.random.default_rng(1), groups(3, 4)
     counts = draw(rng, rng.lognormal(2, 1, 30), in_b, rng.normal(0, 1, 30)).astype(float)
-    data, design = observe(counts, None, 1, False), design_of(sheet(in_b))
+    data, design = observe(counts, 1), design_of(sheet(in_b))
     fit = learn(data, design, None)
 
     first, second = (
@@ -254,8 +259,7 @@ def test_changes_that_all_go_one_way_do_not_shift_the_rest():
     table = run(draw(rng, np.full(400, 50), in_b, log2fc), in_b)
 
     assert table["log2fc"][:120].mean() == pytest.approx(2.5, abs=0.15)
-    assert (table["padj"][:120] <= 0.05).all()
-    assert (table["padj"][120:] <= 0.05).sum() <= stats.poisson.ppf(0.999, 0.05 / 0.95 * 120)
+    assert_finds(table, log2fc, 1)
 
 
 def test_fold_changes_are_finite_and_nearer_the_truth_than_ratios_of_means():
@@ -280,9 +284,7 @@ def test_precise_fold_changes_of_huge_counts_are_not_held_to_the_grid():
 
     table = run(draw(rng, np.full(100, 1e7), in_b, log2fc, dispersion=0.005), in_b)
 
-    assert table["log2fc"].drop(4).to_numpy() == pytest.approx(np.delete(log2fc, 4), abs=0.2)
-    # Beyond the grid's end, part of the change passes for noise, and it is shrunk.
-    assert LOG2FC.max() + 1 < table.loc[4, "log2fc"] < 9
+    assert table["log2fc"].to_numpy() == pytest.approx(log2fc, abs=0.2)
     assert (table["padj"][:5] < 0.01).all()
 
 
@@ -319,3 +321,113 @@ def test_it_says_what_it_cannot_analyse():
         run([[1, 2, 3]], groups(1, 2))
     with pytest.raises(ValueError, match="sample has no counts"):
         run([[0, 2, 3, 4]], groups(2, 2))
+
+
+IN_B, SECOND, THIRDS = np.arange(12) % 2, np.arange(12) // 6, np.arange(12) % 3
+AGE = stats.zscore(IN_B + np.linspace(0, 2, 12))
+BATCH = np.array([0, 1, 0, 1, 0, 1, 0, 1, 0, 0, 1, 1])
+PAIRS = np.arange(12) // 2
+CONDITION, COVARIATE = ("condition",), ("covariate_1",)
+ADDITIVE, BOTH = (CONDITION, COVARIATE), CONDITION + COVARIATE
+# The columns beside condition, the model, the tested variable and the nuisance variables.
+DESIGNS = {
+    "pairs": ({"subject": PAIRS.astype(str)}, Model((("subject",), CONDITION)), IN_B, np.eye(6)[:, PAIRS]),
+    "batch": ({"covariate_1": BATCH.astype(str)}, Model(ADDITIVE), IN_B, [BATCH]),
+    "numeric covariate": ({"covariate_1": AGE}, Model(ADDITIVE), IN_B, [AGE / 2]),
+    "C against B": ({}, Model(levels=("B", "C")), THIRDS == 2, [THIRDS == 0]),
+    "any difference": ({}, Model(kind="any_difference", levels=()), THIRDS == 1, []),
+    "slope": ({"covariate_1": AGE}, Model(ADDITIVE, "slope", COVARIATE, ()), AGE, [IN_B]),
+    "interaction": (
+        {"covariate_1": SECOND.astype(str)},
+        Model((*ADDITIVE, BOTH), "interaction", BOTH, ()),
+        IN_B * SECOND,
+        [IN_B, SECOND],
+    ),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", DESIGNS)
+def test_it_finds_the_tested_effect_and_not_the_others(name):
+    rng, (columns, model, tested, nuisances) = np.random.default_rng(1), DESIGNS[name]
+    samples = (
+        sheet(IN_B, **columns) if columns else pd.DataFrame({"condition": np.array(list("ABC"))[THIRDS]})
+    )
+    log2fc = np.repeat([1, -1, 0], [20, 20, 210]) * (1.0 if name == "slope" else 3.0)
+    effects = np.outer(log2fc, tested - np.mean(tested))
+    for nuisance in nuisances:
+        effects += np.outer(rng.normal(0, 1.5, 250), nuisance)
+
+    table = run_model(counts_with(rng, effects), samples, model)
+
+    assert_finds(table, log2fc, 0.85)
+    if name == "any difference":
+        assert table["log2fc"].isna().all()
+    else:
+        changed = table.assign(planted=log2fc)[:40]
+        assert (changed["log2fc"] / changed["planted"]).median() == pytest.approx(1, abs=0.1)
+        covered = changed["planted"].between(changed["log2fc_low"], changed["log2fc_high"])
+        assert covered.sum() >= stats.binom.ppf(0.001, 40, 0.95)
+
+
+def test_without_a_design_it_adjusts_for_the_other_columns():
+    columns, model, *_ = DESIGNS["pairs"]
+    counts = counts_with(np.random.default_rng(1), np.outer(np.linspace(-1, 1, 40), PAIRS + IN_B) / 2)
+
+    pd.testing.assert_frame_equal(
+        run(counts, IN_B, **columns), run_model(counts, sheet(IN_B, **columns), model), rtol=1e-3
+    )
+
+
+@pytest.mark.parametrize(
+    ("case", "changed", "share"), [("two-v-two-filter", 10, 1), ("subject-column-ignored", 30, 26 / 30)]
+)
+def test_it_finds_the_planted_changes_of_small_studies(case, changed, share):
+    counts, samples = (
+        pd.read_csv(shared_path("cases", "defaults", case, name), index_col=0)
+        for name in ("counts.csv", "samples.csv")
+    )
+
+    table = run(counts, samples.pop("condition") != "control", **samples)
+
+    assert_finds(table, np.arange(len(table)) < changed, share)
+
+
+def test_a_shallow_group_behind_a_threshold_is_not_taken_for_a_change():
+    rng, in_b = np.random.default_rng(1), groups(6, 6)
+    counts = draw(rng, rng.lognormal(0.5, 1.2, 1500), in_b, depth=np.where(in_b, 0.5, 2))
+    counts[counts == 1] = 0
+
+    pvalues = run(counts[counts.any(axis=1)], in_b)["pvalue"]
+
+    assert (pvalues <= 0.02).sum() <= stats.binom.ppf(0.999, len(pvalues), 0.02)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("has_unknown_cells", [False, True])
+def test_a_ratio_changes_with_the_circle_or_the_host_but_not_with_both(has_unknown_cells):
+    rng, in_b = np.random.default_rng(1), groups(6, 6)
+    of_circle, of_host = np.repeat([[-3, 0], [0, -3], [-3, -3], [0, 0]], [25, 25, 100, 250], axis=0).T
+    shared = rng.normal(0, 0.5, (400, 12))
+    counts = counts_with(rng, shared + np.outer(of_circle, in_b), mean=12)
+    linear = counts_with(rng, shared + np.outer(of_host, in_b), mean=300, dispersion=0.01).astype(float)
+    counts[counts == 1] = 0
+    if has_unknown_cells:
+        linear[counts == 0] = np.nan
+
+    table = run(counts, in_b, linear)
+
+    assert_finds(table, of_circle - of_host, 0.85)
+    assert table["log2fc"][:25].median() == pytest.approx(-3, abs=0.4)
+    assert table["log2fc"][25:50].median() == pytest.approx(3, abs=0.4)
+
+
+def test_a_ratio_has_no_result_where_nothing_tells_a_groups_linear_level():
+    rng, in_b = np.random.default_rng(1), groups(3, 3)
+    counts, linear = (counts_with(rng, np.zeros((50, 6)), mean).astype(float) for mean in (20, 200))
+    counts[0, in_b], linear[0, in_b], linear[1], linear[2] = 0, np.nan, np.nan, 0
+
+    table = run(counts, in_b, linear)
+
+    assert table[:3].isna().all(axis=None)
+    assert table[3:].notna().all(axis=None)

@@ -1,7 +1,6 @@
 """The method from start to finish, on arrays."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
@@ -13,7 +12,8 @@ from circdem_eb.evidence import Evidence, likelihood_batches, slices, weigh_evid
 from circdem_eb.exposures import NuisanceModel, fit_nuisance
 from circdem_eb.fold_changes import blend, regress, screen_unchanged
 from circdem_eb.grid import abundance_grid, ratio_grid
-from circdem_eb.observations import Observations, detect_threshold, detect_truncation, observe
+from circdem_eb.hosts import host_exposures
+from circdem_eb.observations import Observations, detect_threshold, observe
 from circdem_eb.priors import Prior, fit_prior
 from circdem_eb.sample_scales import (
     SampleScales,
@@ -46,14 +46,15 @@ def analyse(
 
     A feature without reads has a p-value and an FDR of 1. A ratio that cannot be compared has NaN.
     """
-    is_truncated = linear is not None and detect_truncation(counts, linear)
-    observe_rows = partial(_observe_rows, counts, linear, detect_threshold(counts), is_truncated)
+    threshold, hosts = detect_threshold(counts), () if linear is None else host_exposures(linear, design)
+
+    def observe_rows(rows: np.ndarray | slice) -> Observations:
+        return observe(counts[rows], threshold, [table[rows] for table in hosts])
+
     step = max(1, CHUNK_COUNTS // counts.shape[1])
     totals = np.concatenate(
         [_testable_reads(observe_rows(rows), design) for rows in slices(len(counts), step)]
     )
-    if linear is not None:
-        totals[np.nansum(linear, axis=1) == 0] = 0
 
     results = {name: np.full(len(counts), np.nan) for name in ("pvalue", "padj", *FOLD_CHANGE_COLUMNS)}
     if linear is None:
@@ -113,16 +114,6 @@ def learn(data: Observations, design: Design, library_sizes: np.ndarray | None) 
     ]
     if_unchanged, if_changed = (np.concatenate(part) for part in zip(*parts, strict=True))
     return Fit(scales, nuisance, model, fit_prior(grid, if_unchanged, if_changed, _abundance(data, scales)))
-
-
-def _observe_rows(
-    counts: np.ndarray,
-    linear: np.ndarray | None,
-    threshold: int,
-    is_truncated: bool,
-    rows: np.ndarray | slice,
-) -> Observations:
-    return observe(counts[rows], None if linear is None else linear[rows], threshold, is_truncated)
 
 
 def _testable_reads(data: Observations, design: Design) -> np.ndarray:

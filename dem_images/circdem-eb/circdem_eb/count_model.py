@@ -13,10 +13,8 @@ from circdem_eb.design import Design
 from circdem_eb.grid import LOG2FC, Grid
 from circdem_eb.observations import (
     LEAST_LOG_PROBABILITY,
-    LEAST_TAIL,
     Observations,
     below_threshold,
-    mean_if_reported,
     relative_probabilities,
 )
 from circdem_eb.sample_scales import SampleScales
@@ -181,24 +179,15 @@ def _fit_level(
     data: Observations, counts: np.ndarray, scale: np.ndarray, dispersion: np.ndarray, dropout: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return features by shapes: the most likely mean count, and the information on its logarithm."""
-    counts, threshold = counts[..., None], data.threshold
+    counts = counts[..., None]
     seen = (counts > 0).astype(np.float32)
     level = counts.sum(axis=0) / (scale * np.maximum(seen, dropout == 0)).sum(axis=0)
-    for _ in range(LEVEL_ROUNDS + data.is_truncated):
+    for _ in range(LEVEL_ROUNDS):
         mean = level * scale
-        weights = 1 / (1 + mean * dispersion)
-        if data.is_truncated:
-            # The reads beyond the threshold are nearly proportional to the level, however low that is.
-            observed, expected = (
-                (seen * weights * (reads - threshold)).sum(axis=0) + 0.5
-                for reads in (counts, mean_if_reported(mean, dispersion, threshold))
-            )
-            level = level * (observed / expected).astype(np.float32)
-        else:
-            below, mean_below = below_threshold(mean, dispersion, threshold)
-            sampled = (1 - dropout) * below
-            weights *= np.maximum(seen, sampled / (sampled + dropout))
-            level = (weights * np.maximum(counts, mean_below)).sum(axis=0) / (weights * scale).sum(axis=0)
+        below, mean_below = below_threshold(mean, dispersion, data.threshold)
+        sampled = (1 - dropout) * below
+        weights = np.maximum(seen, sampled / (sampled + dropout)) / (1 + mean * dispersion)
+        level = (weights * np.maximum(counts, mean_below)).sum(axis=0) / (weights * scale).sum(axis=0)
     return level, (weights * counts).sum(axis=0)
 
 
@@ -207,9 +196,6 @@ def _log_terms(
 ) -> np.ndarray:
     """Return samples by features by cells: log probabilities less their gamma terms. Overwrites `odds`."""
     zeros = np.nonzero(counts == 0)
-    if data.is_truncated:
-        # In double precision, since the probability of reaching the threshold can be tiny.
-        below = below_threshold(odds * size.astype(float), 1 / size.astype(float), data.threshold)[0]
     terms = odds + 1
     success = np.divide(odds, terms, out=odds)
     at_zeros = success[zeros], np.broadcast_to(size, odds.shape)[zeros]
@@ -218,14 +204,11 @@ def _log_terms(
     np.log(terms, out=terms)
     terms *= size
     np.subtract(success, terms, out=terms)
-    if data.is_truncated:
-        terms -= np.log(np.maximum(1 - below, LEAST_TAIL), dtype=np.float32)
-    else:
-        terms += np.log1p(-dropout)
-        sampled = np.exp(np.maximum(terms[zeros], LEAST_LOG_PROBABILITY))
-        if ratios := relative_probabilities(*at_zeros, data.threshold):
-            sampled *= sum(ratios, 1)
-        terms[zeros] = np.log(sampled + dropout[zeros[0], 0])
+    terms += np.log1p(-dropout)
+    sampled = np.exp(np.maximum(terms[zeros], LEAST_LOG_PROBABILITY))
+    if ratios := relative_probabilities(*at_zeros, data.threshold):
+        sampled *= sum(ratios, 1)
+    terms[zeros] = np.log(sampled + dropout[zeros[0], 0])
     terms[~data.known.T] = 0
     return terms
 

@@ -99,9 +99,9 @@ def _blocks(factors: list[np.ndarray], tested: np.ndarray) -> np.ndarray:
 def _numeric_terms(matrix: np.ndarray, null: np.ndarray, factors: list[np.ndarray]) -> list[np.ndarray]:
     """Return standardised columns that span what the factors leave of the null model."""
     spanned, terms = orth(np.hstack([np.ones((len(matrix), 1)), *factors]), ZERO), []
-    # The model's own columns come first, so that each covariate is shrunk by itself.
-    own = matrix.T[np.abs(_residuals(matrix.T, null)).max(axis=1) < ZERO]
-    for column in (*own, *null.T):
+    # Columns that lie in the null model come first, so that each covariate is shrunk by itself.
+    outside = _residuals(matrix.T, null)
+    for column in (matrix.T - outside)[np.argsort(np.abs(outside).max(axis=1) > ZERO, kind="stable")]:
         rest = _residuals(column, spanned)
         if (length := np.linalg.norm(rest)) > 1000 * ZERO:
             spanned = np.column_stack([spanned, rest / length])

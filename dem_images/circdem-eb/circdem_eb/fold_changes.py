@@ -49,6 +49,13 @@ def screen_unchanged(
     own = moment_dispersions(data, mean, np.full(features, spent)).clip(0)
     freedom = (data.known.sum(axis=1) - spent).clip(0)
     dispersion = (freedom * own + TYPICAL_DISPERSION_WEIGHT * typical) / (freedom + TYPICAL_DISPERSION_WEIGHT)
+    # The curvature says little where a group has no reads, so the likelihood ratio may lower the variance.
+    null_mean = regress(data, scales, 0 * tested, blocks, np.full(features, typical))[2]
+    size = 1 / data.total_dispersion(typical * scales.noise)
+    gains = data.counts * np.log((mean + TINY) / (null_mean + TINY))
+    gains -= (data.counts + size) * np.log((mean + size) / (null_mean + size))
+    statistic = 2 * gains.sum(axis=1)
+    variance = np.where(statistic > 4, np.minimum(variance, estimate**2 / np.maximum(statistic, 4)), variance)
     level = mean.mean(axis=1)
     variance *= (1 + dispersion * level) / (1 + typical * level)
 

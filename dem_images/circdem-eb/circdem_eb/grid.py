@@ -12,7 +12,7 @@ import numpy as np
 PLAIN_DISPERSIONS = np.geomspace(0.008, 20, 11)
 DROPOUT_DISPERSIONS = np.geomspace(0.05, 1.35, 4)
 DROPOUT_LEVELS = np.array([0.1, 0.35, 0.65])
-EFFECT_SIZES = 0.5 * 1.6 ** np.arange(6)
+EFFECT_SIZES = 0.5 * 1.6 ** np.arange(7)
 LOG2FC = np.concatenate([EFFECT_SIZES, -EFFECT_SIZES])
 # Shifts of the log2 mean per unit of a change's size, and their probabilities.
 LEVEL_SHIFTS = {0.0: 0.5, -0.3: 0.25, 0.3: 0.25}

@@ -1,15 +1,13 @@
 """The counts as the model sees them: behind a detector's threshold and, for ratios, beside a linear count."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 MAX_THRESHOLD = 10
-# Jeffreys' prior for a Poisson rate.
-LINEAR_PSEUDO_COUNT = 0.5
 LEAST_LOG_PROBABILITY = -60
-LEAST_TAIL = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +22,12 @@ class Observations:
         The factor on a cell's mean, beside its sample's depth. It is 0 for a cell that is left out.
     exposure_variance
         The squared coefficient of variation of `exposure`, which adds to the dispersion. None if exact.
-    is_truncated
-        Whether a cell is there only if its count reaches the threshold.
     """
 
     counts: np.ndarray
     exposure: np.ndarray
     exposure_variance: np.ndarray | None
     threshold: int
-    is_truncated: bool
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         variance = None if self.exposure_variance is None else self.exposure_variance[rows]
@@ -53,40 +48,27 @@ class Observations:
         return biological if self.exposure_variance is None else biological + self.exposure_variance
 
     def completed(self, mean: np.ndarray, dispersion: np.ndarray) -> np.ndarray:
-        """Return the counts corrected for the threshold, so that their expectation is `mean`."""
-        if self.threshold == 1 and not self.is_truncated:
+        """Return the counts with each 0 replaced by the expectation of what the threshold hides."""
+        if self.threshold == 1:
             return self.counts
-        if self.is_truncated:
-            excess = mean_if_reported(mean, dispersion, self.threshold) - mean
-            return np.maximum(self.counts - excess, 0) * self.known
         return np.where(self.counts > 0, self.counts, below_threshold(mean, dispersion, self.threshold)[1])
 
 
-def observe(
-    counts: np.ndarray, linear: np.ndarray | None, threshold: int, is_truncated: bool
-) -> Observations:
-    """Return the observations of some features. NaN in `linear` is unknown."""
+def observe(counts: np.ndarray, threshold: int, hosts: Sequence[np.ndarray] = ()) -> Observations:
+    """Return the observations of some features. For ratios, `hosts` is their rows of `host_exposures`."""
     counts = np.where(counts >= threshold, counts, 0.0)
-    if linear is None:
-        return Observations(counts, np.ones_like(counts), None, threshold, False)
-    known = ~np.isnan(linear) & ((counts > 0) | (not is_truncated))
-    host = np.where(known, linear + LINEAR_PSEUDO_COUNT, 0)
-    typical = np.maximum(host.sum(axis=1) / np.maximum(known.sum(axis=1), 1), LINEAR_PSEUDO_COUNT)
-    variance = 1 / np.maximum(host, LINEAR_PSEUDO_COUNT)
-    return Observations(counts * known, host / typical[:, None], variance, threshold, is_truncated)
+    if not hosts:
+        return Observations(counts, np.ones_like(counts), None, threshold)
+    levels, variances = hosts
+    typical = levels.sum(axis=1) / np.maximum(np.count_nonzero(levels, axis=1), 1)
+    exposure = np.divide(levels, typical[:, None], out=np.zeros_like(levels), where=levels > 0)
+    return Observations(counts * (levels > 0), exposure, variances, threshold)
 
 
 def detect_threshold(counts: np.ndarray) -> int:
     """Return the least count k that is over half as frequent as k + 1, or 1 if there is no such small k."""
     frequencies = [np.count_nonzero(counts == value) for value in range(1, MAX_THRESHOLD + 2)]
     return 1 + int(np.argmax(2 * np.array(frequencies[:-1]) > frequencies[1:]))
-
-
-def detect_truncation(counts: np.ndarray, linear: np.ndarray) -> bool:
-    """Return whether the linear count is unknown in most of the cells in which the circle was not called."""
-    unknown = np.isnan(linear)
-    not_called = (counts == 0) & ~unknown.all(axis=1, keepdims=True)
-    return bool(2 * (unknown & not_called).sum() > not_called.sum())
 
 
 def relative_probabilities(success: np.ndarray, size: np.ndarray, threshold: int) -> list[np.ndarray]:
@@ -107,10 +89,3 @@ def below_threshold(
     total = sum(ratios, np.ones_like(odds))
     zero = np.exp(np.maximum(-np.log1p(odds) / dispersion, LEAST_LOG_PROBABILITY))
     return zero * total, sum(count * ratio for count, ratio in enumerate(ratios, 1)) / total
-
-
-def mean_if_reported(mean: np.ndarray, dispersion: np.ndarray, threshold: int) -> np.ndarray:
-    """Return E(y | y >= threshold) of a negative binomial."""
-    mean = mean.astype(float)
-    below, mean_below = below_threshold(mean, dispersion.astype(float), threshold)
-    return np.maximum((mean - below * mean_below) / np.maximum(1 - below, LEAST_TAIL), threshold)

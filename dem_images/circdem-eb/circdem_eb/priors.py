@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from circdem_eb.grid import EFFECT_SIZES, Grid
 
@@ -114,10 +115,25 @@ def _fit_shapes(prior: Prior, unchanged: np.ndarray, by_variant: np.ndarray, nea
         per_marginal = nearness.T / np.einsum("fs,fs->f", weights, likelihood)
         members = along_knots @ (prior.shapes * (per_marginal @ likelihood)) @ along_dispersions
         members += SHAPE_PULL * starting
+        if has_dropout.any():
+            members = _fewer_dropouts_upwards(members, grid.dropout > 0)
         changes = (prior.shapes[:, grid.shape] * (per_marginal @ by_variant)).sum(axis=0) * prior.ways
         moving = (changes[grid.moves_dropout].sum() + WAY_PULL / 2) / (changes[has_dropout].sum() + WAY_PULL)
         prior = replace(prior, shapes=members / members.sum(axis=1, keepdims=True), moving_share=moving)
     return prior
+
+
+def _fewer_dropouts_upwards(members: np.ndarray, has_dropout: np.ndarray) -> np.ndarray:
+    """Return knots by shapes, rescaled so that the share with dropouts does not rise with abundance.
+
+    Otherwise abundant features that are absent from one small group would pass for dropouts.
+    """
+    totals = members.sum(axis=1)
+    shares = members[:, has_dropout].sum(axis=1) / totals
+    falling = isotonic_regression(shares, weights=totals, increasing=False).x
+    return members * np.where(
+        has_dropout, (falling / shares)[:, None], ((1 - falling) / (1 - shares))[:, None]
+    )
 
 
 def _smoother(linked: np.ndarray, share: float) -> np.ndarray:

@@ -40,7 +40,7 @@ def estimate_depth(data: Observations, unchanged: np.ndarray) -> np.ndarray:
     Ratios of non-zero counts, as in TMM, understate differences in depth when most counts are 0, 1 or 2.
     """
     counts = data.counts
-    if data.threshold > 1 or data.is_truncated:
+    if data.threshold > 1:
         # Counts near the threshold would misstate the differences.
         unchanged = unchanged / (1 + (4 * data.threshold / counts.mean(axis=1)) ** 4)
         unchanged /= unchanged.max()
