@@ -1,14 +1,16 @@
 """Maximum-likelihood negative binomial (NB) and zero-inflated (ZINB) fits of many features at once.
 
 The NB has mean ``rate[group] * size`` and variance ``mean + dispersion * mean**2``. The ZINB is zero with
-probability ``inflation`` and NB otherwise. Counts are features by samples, `sizes` are positive, and
+probability ``inflation`` and NB otherwise. Counts are features by samples, `library_sizes` are positive, and
 `groups` numbers the samples' groups from 0.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import digamma, expit, gammaln, logit, zeta
+from scipy.special import digamma, expit, logit, zeta
+
+from circdem.stats.negative_binomial import log_density
 
 MAX_ITERATIONS = 100
 LONGEST_STEP = 2.0
@@ -36,26 +38,15 @@ class Fit:
         return self.inflation + (1 - self.inflation) * nb_zeros
 
 
-def nb_log_density(counts: np.ndarray, means: np.ndarray, shape: np.ndarray) -> np.ndarray:
-    """`shape` is one over the dispersion."""
-    return (
-        gammaln(counts + shape)
-        - gammaln(shape)
-        - gammaln(counts + 1)
-        + counts * np.log(means / shape)
-        - (counts + shape) * np.log1p(means / shape)
-    )
-
-
-def fit_nb(counts: np.ndarray, sizes: np.ndarray, groups: np.ndarray) -> Fit:
-    model = _Model(sizes, groups)
+def fit_nb(counts: np.ndarray, library_sizes: np.ndarray, groups: np.ndarray) -> Fit:
+    model = _Model(library_sizes, groups)
     start = model.start(counts, np.ones(counts.shape), dispersion=0.5, inflation=np.zeros(len(counts)))
     return model.as_fit(*model.maximise(counts, start))
 
 
-def fit_zinb(counts: np.ndarray, sizes: np.ndarray, groups: np.ndarray, nb: Fit) -> Fit:
+def fit_zinb(counts: np.ndarray, library_sizes: np.ndarray, groups: np.ndarray, nb: Fit) -> Fit:
     """The ZINB fit, which is `nb` itself for a feature that has no zero or gains nothing by inflation."""
-    model = _Model(sizes, groups)
+    model = _Model(library_sizes, groups)
     rows = np.flatnonzero((counts == 0).any(axis=1))
     sparse = counts[rows]
     # The likelihood can have a peak where dispersion explains the zeros, which is near the NB fit, and
@@ -73,8 +64,8 @@ def fit_zinb(counts: np.ndarray, sizes: np.ndarray, groups: np.ndarray, nb: Fit)
 class _Model:
     """A feature's parameters are its log rate in each group, its log shape and its logit inflation."""
 
-    def __init__(self, sizes: np.ndarray, groups: np.ndarray) -> None:
-        self.sizes = sizes
+    def __init__(self, library_sizes: np.ndarray, groups: np.ndarray) -> None:
+        self.library_sizes = library_sizes
         self.groups = groups
         self.membership = np.eye(groups.max() + 1)[groups]
 
@@ -82,7 +73,9 @@ class _Model:
         self, counts: np.ndarray, counted: np.ndarray, dispersion: float, inflation: np.ndarray
     ) -> np.ndarray:
         totals = counts @ self.membership
-        exposure = np.where(totals > 0, (counted * self.sizes) @ self.membership, self.sizes.sum())
+        exposure = np.where(
+            totals > 0, (counted * self.library_sizes) @ self.membership, self.library_sizes.sum()
+        )
         log_rates = np.log(np.maximum(totals, 1e-8) / exposure)
         return np.column_stack([log_rates, np.full(len(counts), -np.log(dispersion)), logit(inflation)])
 
@@ -115,13 +108,13 @@ class _Model:
         return parameters, best
 
     def _unpack(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        means = np.exp(parameters[:, :-2])[:, self.groups] * self.sizes
+        means = np.exp(parameters[:, :-2])[:, self.groups] * self.library_sizes
         return means, np.exp(parameters[:, -2:-1]), parameters[:, -1:]
 
     def _log_likelihood(self, counts: np.ndarray, parameters: np.ndarray) -> np.ndarray:
         means, shape, log_odds = self._unpack(parameters)
-        log_density = nb_log_density(counts, means, shape)
-        mixed = np.where(counts == 0, np.logaddexp(log_odds, log_density), log_density)
+        cells = log_density(counts, means, 1 / shape)
+        mixed = np.where(counts == 0, np.logaddexp(log_odds, cells), cells)
         return (mixed - np.logaddexp(0, log_odds)).sum(axis=1)
 
     def _derivatives(self, counts: np.ndarray, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

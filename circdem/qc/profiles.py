@@ -1,47 +1,33 @@
-"""What is measured on each feature of a count matrix. `sizes` are the samples' positive library sizes."""
+"""What is measured on each feature of a count matrix. Library sizes must be positive."""
 
 import numpy as np
 
+from circdem.stats.negative_binomial import fit_rates
+
 PRIOR_COUNT = 2
 ABUNDANCE_DISPERSION = 0.05
-MAX_ITERATIONS = 50
 
 
-def fit_rates(counts: np.ndarray, sizes: np.ndarray, dispersion: np.ndarray | float) -> np.ndarray:
-    """The negative binomial's maximum-likelihood rate, as a column. Every row needs a positive count."""
-    rates = counts.sum(axis=1, keepdims=True) / sizes.sum()
-    for _ in range(MAX_ITERATIONS):
-        means = rates * sizes
-        damping = 1 / (1 + dispersion * means)
-        score = ((counts - means) * damping).sum(axis=1, keepdims=True)
-        curvature = (means * (1 + dispersion * counts) * damping**2).sum(axis=1, keepdims=True)
-        step = np.clip(score / curvature, -1, 1)
-        rates = rates * np.exp(step)
-        if (np.abs(step) < 1e-4).all():  # Newton's method leaves about the square of its last step
-            break
-    return rates
-
-
-def average_log_cpm(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def average_log_cpm(counts: np.ndarray, library_sizes: np.ndarray) -> np.ndarray:
     """Log2 counts per million as edgeR's ``aveLogCPM`` defines them."""
-    prior = PRIOR_COUNT * sizes / sizes.mean()
-    return np.log2(1e6 * fit_rates(counts + prior, sizes + 2 * prior, ABUNDANCE_DISPERSION)[:, 0])
+    prior = PRIOR_COUNT * library_sizes / library_sizes.mean()
+    return np.log2(1e6 * fit_rates(counts + prior, library_sizes + 2 * prior, ABUNDANCE_DISPERSION)[:, 0])
 
 
-def group_means(counts: np.ndarray, sizes: np.ndarray, in_b: np.ndarray) -> np.ndarray:
+def group_means(counts: np.ndarray, library_sizes: np.ndarray, in_b: np.ndarray) -> np.ndarray:
     """Each cell's expected count, given its feature's total in its own group."""
     same_group = in_b[:, None] == in_b
-    return (counts @ same_group) * sizes / (sizes @ same_group)
+    return (counts @ same_group) * library_sizes / (library_sizes @ same_group)
 
 
-def biological_cv(counts: np.ndarray, sizes: np.ndarray, in_b: np.ndarray) -> np.ndarray:
+def biological_cv(counts: np.ndarray, library_sizes: np.ndarray, in_b: np.ndarray) -> np.ndarray:
     """The square root of the dispersion within groups, by moments; 0 for Poisson scatter or less.
 
     A group of one sample carries no information; a feature seen in no other group is left out.
     """
-    share_of_group = sizes / (sizes @ (in_b[:, None] == in_b))
+    share_of_group = library_sizes / (library_sizes @ (in_b[:, None] == in_b))
     replicated = share_of_group < 1
-    means = group_means(counts, sizes, in_b)[:, replicated]
+    means = group_means(counts, library_sizes, in_b)[:, replicated]
     # Fitting a group's mean takes up this share of each sample's variance.
     squares = (counts[:, replicated] - means) ** 2 / (1 - share_of_group[replicated])
     informative = means.any(axis=1)
@@ -50,14 +36,14 @@ def biological_cv(counts: np.ndarray, sizes: np.ndarray, in_b: np.ndarray) -> np
 
 
 def pair_correlations(
-    counts: np.ndarray, sizes: np.ndarray, in_b: np.ndarray, pairs: np.ndarray
+    counts: np.ndarray, library_sizes: np.ndarray, in_b: np.ndarray, pairs: np.ndarray
 ) -> np.ndarray:
     """Correlation of the Pearson residuals of two features, for each row of `pairs` where both vary.
 
     The residuals are from each group's own mean, so that neither depth nor a change between the groups
     counts as correlation.
     """
-    means = group_means(counts, sizes, in_b)
+    means = group_means(counts, library_sizes, in_b)
     residuals = (counts - means) / np.sqrt(np.where(means > 0, means, 1))
     lengths = np.linalg.norm(residuals, axis=1)
     first, second = pairs[(lengths[pairs] > 1e-9).all(axis=1)].T

@@ -4,19 +4,19 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import polygamma, xlogy
 
-from circdem.qc.count_models import nb_log_density
-from circdem.qc.profiles import average_log_cpm, fit_rates
+from circdem.qc.profiles import average_log_cpm
+from circdem.stats.negative_binomial import adjusted_profile, fit_rates
 
 DISPERSION_GRID = 0.1 * 2 ** np.linspace(-10, 10, 21)
 KNOTS = 40
 
 
-def shrunken_dispersions(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def shrunken_dispersions(counts: np.ndarray, library_sizes: np.ndarray) -> np.ndarray:
     """Maximise each feature's adjusted likelihood plus a multiple of that of features of like abundance."""
-    abundance = average_log_cpm(counts, sizes)
-    own = np.column_stack([_adjusted_profile(counts, sizes, point) for point in DISPERSION_GRID])
+    abundance = average_log_cpm(counts, library_sizes)
+    own = adjusted_profile(counts, library_sizes, DISPERSION_GRID)
     shared = _local_average(own, abundance)
-    return _peaks(own + _prior_weight(counts, sizes, _peaks(shared), abundance) * shared)
+    return _peaks(own + _prior_weight(counts, library_sizes, _peaks(shared), abundance) * shared)
 
 
 def _local_average(values: np.ndarray, abundance: np.ndarray) -> np.ndarray:
@@ -30,12 +30,6 @@ def _local_average(values: np.ndarray, abundance: np.ndarray) -> np.ndarray:
     return np.column_stack([np.interp(abundance, knots, column) for column in at_knots.T])
 
 
-def _adjusted_profile(counts: np.ndarray, sizes: np.ndarray, dispersion: float) -> np.ndarray:
-    means = fit_rates(counts, sizes, dispersion) * sizes
-    information = (means / (1 + dispersion * means)).sum(axis=1)
-    return nb_log_density(counts, means, np.asarray(1 / dispersion)).sum(axis=1) - np.log(information) / 2
-
-
 def _peaks(curves: np.ndarray) -> np.ndarray:
     """The dispersion at the top of a parabola through each row's best grid point and its neighbours."""
     middle = np.clip(curves.argmax(axis=1), 1, len(DISPERSION_GRID) - 2)
@@ -44,10 +38,12 @@ def _peaks(curves: np.ndarray) -> np.ndarray:
     return DISPERSION_GRID[middle] * 2 ** np.clip(shift, -1, 1)
 
 
-def _prior_weight(counts: np.ndarray, sizes: np.ndarray, trend: np.ndarray, abundance: np.ndarray) -> float:
+def _prior_weight(
+    counts: np.ndarray, library_sizes: np.ndarray, trend: np.ndarray, abundance: np.ndarray
+) -> float:
     """Prior over residual degrees of freedom, from the scatter of the log deviances (Smyth 2004)."""
     shape = 1 / trend[:, None]
-    means = fit_rates(counts, sizes, trend[:, None]) * sizes
+    means = fit_rates(counts, library_sizes, trend[:, None]) * library_sizes
     cells = xlogy(counts, counts / means) - (counts + shape) * np.log((counts + shape) / (means + shape))
     log_deviance = np.log(np.maximum(2 * cells.sum(axis=1), 1e-5))
     half_df = (counts.shape[1] - 1) / 2

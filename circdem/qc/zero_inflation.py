@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.study import Study
-from circdem.qc.count_models import Fit, fit_nb, fit_zinb, nb_log_density
+from circdem.qc.count_models import Fit, fit_nb, fit_zinb
 from circdem.qc.filters import FILTERS, Filter, passes_filter
-from circdem.qc.profiles import fit_rates
 from circdem.qc.tagwise import shrunken_dispersions
+from circdem.stats.negative_binomial import fit_rates, log_density
 from circdem.stats.tmm import tmm_factors
 
 # A random sample of features is fitted: as many as fill this many cells, but no fewer than the minimum.
@@ -41,7 +41,7 @@ class Libraries:
     groups: np.ndarray
 
     @property
-    def sizes(self) -> np.ndarray:
+    def effective_sizes(self) -> np.ndarray:
         return self.totals * self.factors
 
 
@@ -54,8 +54,8 @@ class Contest:
 
 def sound_contest(counts: np.ndarray, libraries: Libraries) -> Contest:
     """Both models by maximum likelihood, with the same offset and group term, compared by AIC."""
-    nb = fit_nb(counts, libraries.sizes, libraries.groups)
-    zinb = fit_zinb(counts, libraries.sizes, libraries.groups, nb)
+    nb = fit_nb(counts, libraries.effective_sizes, libraries.groups)
+    zinb = fit_zinb(counts, libraries.effective_sizes, libraries.groups, nb)
     return Contest(nb, zinb, zinb.log_likelihood > nb.log_likelihood + 1)
 
 
@@ -65,9 +65,9 @@ def published_contest(counts: np.ndarray, libraries: Libraries) -> Contest:
     It pays nothing for its extra parameter, its dispersion is free while the NB's is shrunk, and only
     its likelihood has an offset. Neither model has a group term.
     """
-    dispersion = shrunken_dispersions(counts, libraries.sizes)
+    dispersion = shrunken_dispersions(counts, libraries.effective_sizes)
     means = fit_rates(counts, libraries.totals, dispersion[:, None]) * libraries.totals
-    at_one_mean = nb_log_density(counts, means.mean(axis=1, keepdims=True), 1 / dispersion[:, None])
+    at_one_mean = log_density(counts, means.mean(axis=1, keepdims=True), dispersion[:, None])
     nb = Fit(means, dispersion, np.zeros(len(counts)), at_one_mean.sum(axis=1))
 
     pooled = np.zeros(counts.shape[1], dtype=int)
@@ -148,8 +148,8 @@ def _compare_after_filter(study: Study, name: Filter, rng: np.random.Generator) 
 
     # A few small counts put a feature's own dispersion too low, often at 0. Counts drawn with it would
     # give the ZINB fewer chance wins than truly NB counts do, and so suggest inflation where there is none.
-    dispersions = shrunken_dispersions(real, libraries.sizes)[:, None]
-    means = fit_rates(real, libraries.sizes, dispersions) * libraries.sizes
+    dispersions = shrunken_dispersions(real, libraries.effective_sizes)[:, None]
+    means = fit_rates(real, libraries.effective_sizes, dispersions) * libraries.effective_sizes
     pure_nb = draw_pure_nb(means, dispersions, keeps, rng)
     return [
         {

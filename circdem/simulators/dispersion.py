@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln, log_softmax, softmax
+from scipy.special import log_softmax, softmax
 
 from circdem.stats.chunks import row_chunks
-from circdem.stats.log_linear import LogLinearFit
-from circdem.stats.negative_binomial import below_threshold
+from circdem.stats.negative_binomial import adjusted_profile
 
 MIN_DISPERSION = 0.003
 LOG_GRID_STEP = np.log(10 / MIN_DISPERSION) / 24
-MAX_NEWTON_STEPS = 50
-LOG_RATE_TOLERANCE = 1e-4
+LAST_STEP = 0.01
 MAX_FEATURES_FOR_PRIOR = 10_000
 PRIOR_SD_BOUNDS = (0.1, 5.0)
 
@@ -23,54 +21,19 @@ def dispersion_grid(highest: float) -> np.ndarray:
 
 
 def profile_log_likelihood(
-    counts: np.ndarray, sample_sizes: np.ndarray, in_b: np.ndarray, grid: np.ndarray
+    counts: np.ndarray, library_sizes: np.ndarray, in_b: np.ndarray, grid: np.ndarray
 ) -> np.ndarray:
-    """Features by grid points, Cox-Reid adjusted, with a rate per group; up to a constant per feature."""
+    """Return the Cox-Reid adjusted log-likelihood with a rate per group, features by grid points."""
     log_likelihood = np.zeros((len(counts), len(grid)))
     for members in (~in_b, in_b):
         # A group without reads has rate 0 and says nothing about the dispersion.
         seen = np.flatnonzero(counts.any(axis=1, where=members))
         for chunk in row_chunks(len(seen), int(members.sum())):
-            group_counts = counts[np.ix_(seen[chunk], members)]
-            log_likelihood[seen[chunk]] += _one_group(group_counts, sample_sizes[members], grid)
+            group_counts = counts[np.ix_(seen[chunk], members)].astype(float)
+            log_likelihood[seen[chunk]] += adjusted_profile(
+                group_counts, library_sizes[members], grid, LAST_STEP
+            )
     return log_likelihood
-
-
-def _one_group(counts: np.ndarray, sample_sizes: np.ndarray, grid: np.ndarray) -> np.ndarray:
-    # Samples go first in memory, so that sums over them are whole-row additions.
-    values = np.ascontiguousarray(counts.T, dtype=float)
-    distinct, positions = np.unique(values.ravel(), return_inverse=True)
-    totals = values.sum(axis=0)
-    rates = totals / sample_sizes.sum()
-    log_likelihood = np.empty((len(counts), len(grid)))
-    for point, dispersion in enumerate(grid):
-        shape = 1 / dispersion
-        rates = _best_rates(values, sample_sizes, shape, start=rates)
-        means = sample_sizes[:, None] * rates
-        gamma_terms = (gammaln(distinct + shape) - gammaln(shape))[positions].reshape(values.shape)
-        information = (means / (1 + dispersion * means)).sum(axis=0)
-        log_likelihood[:, point] = (
-            (gamma_terms - (values + shape) * np.log1p(dispersion * means)).sum(axis=0)
-            + totals * np.log(dispersion * rates)
-            - np.log(information) / 2
-        )
-    return log_likelihood
-
-
-def _best_rates(values: np.ndarray, sample_sizes: np.ndarray, shape: float, start: np.ndarray) -> np.ndarray:
-    """Newton's method on the log rate, with capped steps."""
-    rates = start
-    shifted = values + shape
-    for _ in range(MAX_NEWTON_STEPS):
-        closeness = shape / (shape + sample_sizes[:, None] * rates)
-        weighted = shifted * closeness
-        score = weighted.sum(axis=0) - shape * len(values)
-        steps = (score / (weighted * (1 - closeness)).sum(axis=0)).clip(-1, 1)
-        rates = rates * np.exp(steps)
-        # The error after a Newton step is about the square of that step.
-        if np.abs(steps).max() ** 2 < LOG_RATE_TOLERANCE:
-            break
-    return rates
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,20 +105,3 @@ class DispersionPosterior:
         """Return a dispersion per feature, as a column."""
         points = (self._cumulative[:, :-1] < rng.random((len(self._cumulative), 1))).sum(axis=1)
         return self._grid[points, None]
-
-
-def log_likelihood_at_fit(
-    counts: np.ndarray, fit: LogLinearFit, threshold: int, grid: np.ndarray
-) -> np.ndarray:
-    """Return features by grid points, up to a constant per feature. A 0 means fewer reads than `threshold`."""
-    known, values = ~np.isnan(counts), np.nan_to_num(counts)
-    distinct, positions = np.unique(values, return_inverse=True)
-    zero = values == 0
-    log_likelihood = np.empty((len(counts), len(grid)))
-    for point, dispersion in enumerate(grid):
-        shape, log_damping = 1 / dispersion, np.log1p(dispersion * fit.means)
-        cells = (gammaln(distinct + shape) - gammaln(shape) + distinct * np.log(dispersion))[positions]
-        cells -= (values + shape) * log_damping
-        cells[zero] = below_threshold(fit.means[zero], dispersion, threshold)[0]
-        log_likelihood[:, point] = (cells + fit.leverages * log_damping / 2).sum(axis=1, where=known)
-    return log_likelihood

@@ -16,22 +16,22 @@ class NegativeBinomial(Simulator):
     settings_used = ("changed_share", "log2fc_range", "upward_share", "max_dispersion")
 
     def _fit(self, counts: np.ndarray) -> None:
-        self._sample_sizes = tmm_factors(counts) * counts.sum(axis=0)
-        self._rates = counts.sum(axis=1) / self._sample_sizes.sum()
+        self._library_sizes = tmm_factors(counts) * counts.sum(axis=0)
+        self._rates = counts.sum(axis=1) / self._library_sizes.sum()
         grid = dispersion_grid(self.settings.max_dispersion)
-        log_likelihood = profile_log_likelihood(counts, self._sample_sizes, self._in_b, grid)
+        log_likelihood = profile_log_likelihood(counts, self._library_sizes, self._in_b, grid)
         self._dispersions = DispersionPosterior(log_likelihood, counts.mean(axis=1), grid)
 
     def replicate(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> Replicate:
         features = len(self._rates)
         in_b = group_layout(sizes)
-        donors = draw_depth_donors(len(self._sample_sizes), len(in_b), rng)
+        donors = draw_depth_donors(len(self._library_sizes), len(in_b), rng)
         dispersions = self._dispersions.draw(rng)
         log2fc = draw_log2fc(features, changed_share, self.settings, rng)
 
         # Both groups move, so that being changed does not make a feature more or less abundant.
         means = np.where(in_b, 2 ** log2fc[:, None], 1)
         means *= (self._rates / means.mean(axis=1))[:, None]
-        means *= self._sample_sizes[donors]
+        means *= self._library_sizes[donors]
         counts = rng.negative_binomial(1 / dispersions, 1 / (1 + dispersions * means))
         return Replicate(counts, np.arange(features), log2fc, donors, in_b)

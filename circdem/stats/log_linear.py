@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from circdem.stats.negative_binomial import below_threshold
+from circdem.stats.negative_binomial import below_threshold, information, log_density
 
 MAX_ITERATIONS = 12
 STEP_TOLERANCE = 0.02
@@ -20,15 +20,20 @@ VARIANCE_BOUNDS = (1e-3, 9.0)
 
 @dataclass(frozen=True, eq=False)
 class LogLinearFit:
-    """A row per feature. `variances` are those of the posterior; `counts` has expected values for zeros."""
+    """A row per feature. Variances are those of the posterior.
+
+    Where the threshold hides a count, `counts` has its expected value and `count_variances` is above 0.
+    """
 
     coefficients: np.ndarray
     variances: np.ndarray
     block_effects: np.ndarray
     block_variances: np.ndarray
     counts: np.ndarray
+    count_variances: np.ndarray
     means: np.ndarray
     leverages: np.ndarray
+    dispersion: float
 
     @property
     def residual_df(self) -> np.ndarray:
@@ -39,6 +44,11 @@ class LogLinearFit:
     def residuals(self) -> np.ndarray:
         """Count minus mean, and 0 where the count is unknown."""
         return np.nan_to_num(self.counts - self.means)
+
+    @property
+    def pearson(self) -> np.ndarray:
+        """Each cell's expected squared residual over its variance."""
+        return (self.residuals**2 + self.count_variances) / (self.means * (1 + self.dispersion * self.means))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +73,10 @@ class LogLinearModel:
     block_variance: float = 1.0
     dispersion: float = 0.2
 
+    @property
+    def all_columns(self) -> np.ndarray:
+        return np.hstack([self.columns, self.blocks])
+
     def fit(self, counts: np.ndarray) -> LogLinearFit:
         """Return each feature's posterior mode, by Fisher scoring with the blocks eliminated."""
         columns, blocks = self.columns, self.blocks
@@ -70,7 +84,7 @@ class LogLinearModel:
         products = (columns[:, :, None] * columns[:, None, :]).reshape(samples, -1)
         by_block = (blocks[:, :, None] * columns[:, None, :]).reshape(samples, -1)
         known, censored = ~np.isnan(counts), (counts == 0) & (self.threshold > 1)
-        filled = np.nan_to_num(counts).astype(float)
+        filled, hidden_variances = np.nan_to_num(counts).astype(float), np.zeros(counts.shape)
         coefficients, effects = np.zeros((features, width)), np.zeros((features, blocks.shape[1]))
         coefficients[:, 0] = np.log((filled.sum(axis=1) + 0.1) / (known @ self.depths + 1e-3))
 
@@ -79,14 +93,16 @@ class LogLinearModel:
 
         for _ in range(MAX_ITERATIONS):
             means = current_means()
-            filled[censored] = below_threshold(means[censored], self.dispersion, self.threshold)[1]
+            _, filled[censored], hidden_variances[censored] = below_threshold(
+                means[censored], self.dispersion, self.threshold
+            )
             damping = known / (1 + self.dispersion * means)
-            weights, scores = means * damping, (filled - means) * damping
+            weights, scores = (means - hidden_variances * damping) * damping, (filled - means) * damping
             block_information = weights @ blocks + 1 / self.block_variance
             shared = (weights @ by_block).reshape(features, -1, width)
             centres = shared / block_information[:, :, None]
-            information = (weights @ products).reshape(features, width, width) - shared.mT @ centres
-            covariance = np.linalg.inv(information + np.diag(1 / self.prior_variances))
+            precision = (weights @ products).reshape(features, width, width) - shared.mT @ centres
+            covariance = np.linalg.inv(precision + np.diag(1 / self.prior_variances))
             block_scores = scores @ blocks - effects / self.block_variance
             gradient = scores @ columns - coefficients / self.prior_variances
             step = np.einsum(
@@ -109,9 +125,29 @@ class LogLinearModel:
             effects,
             1 / block_information + np.vecdot(centres @ covariance, centres),
             np.where(known, filled, np.nan),
+            hidden_variances,
             current_means(),
             weights * (own_block + np.vecdot(centred @ covariance, centred)),
+            self.dispersion,
         )
+
+    def adjusted_profile(self, counts: np.ndarray, fit: LogLinearFit, grid: np.ndarray) -> np.ndarray:
+        """Return each feature's log-likelihood at each dispersion of `grid`, up to a constant of its own.
+
+        The means stay as fitted. The Cox-Reid term, half the log determinant of the information, is taken
+        to first order: half the sum over cells of leverage times log information.
+        """
+        profile = np.empty((len(counts), len(grid)))
+        if not len(grid):
+            return profile
+        known, censored, values = ~np.isnan(counts), counts == 0, np.nan_to_num(counts)
+        distinct = np.unique_inverse(values)
+        for point, dispersion in enumerate(grid):
+            cells = log_density(values, fit.means, dispersion, distinct)
+            cells[censored] = below_threshold(fit.means[censored], dispersion, self.threshold)[0]
+            cells -= fit.leverages * np.log(information(fit.means, dispersion)) / 2
+            profile[:, point] = np.vecdot(cells, known)
+        return profile
 
     def with_fitted_priors(self, counts: np.ndarray, shrunk: np.ndarray) -> "LogLinearModel":
         """Return the model with the dispersion, and the variances of blocks and `shrunk` columns, fitted.
@@ -122,9 +158,9 @@ class LogLinearModel:
         counts, model = counts[:: max(1, len(counts) // FEATURES_FOR_PRIORS)], self
         for _ in range(PRIOR_ROUNDS):
             fit = model.fit(counts)
-            damped = fit.means / (1 + model.dispersion * fit.means)
-            pearson = fit.residuals**2 * damped / fit.means**2
-            change = ((pearson - fit.residual_df) * damped).sum() / ((fit.residual_df * damped**2).sum() + 1)
+            weights = information(fit.means, model.dispersion)
+            excess = ((fit.pearson - fit.residual_df) * weights).sum()
+            change = excess / ((fit.residual_df * weights**2).sum() + 1)
             variances = _prior_variance(fit.coefficients, fit.variances, model.prior_variances)
             block_variance = _prior_variance(
                 fit.block_effects.ravel(), fit.block_variances.ravel(), model.block_variance

@@ -1,6 +1,7 @@
 """What the simulators that keep a design share: their checks, and the last steps of a draw."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,15 +12,19 @@ from circdem.core.design import Pilot
 from circdem.core.errors import InputError
 from circdem.core.study import Kind, Simulation
 from circdem.simulators.base import MIN_FEATURES, MIN_GROUP_SIZE, shuffled_simulation
-from circdem.simulators.designed.changes import Changes, draw_changes, tested_columns
-from circdem.simulators.designed.effects import depths_of
-from circdem.simulators.designed.labels import TestedLabels
+from circdem.simulators.designed.changes import draw_changes, tested_columns
+from circdem.simulators.designed.effects import Layer, fit_layer
+from circdem.simulators.designed.labels import Labels
 from circdem.simulators.designed.samples import resized
 from circdem.simulators.settings import SimulationSettings
+from circdem.stats.chunks import row_chunks
 from circdem.stats.threshold import threshold_of
 
 # Above this share of unknown linear counts beside a 0, they are taken to be unknown because of it.
 UNKNOWN_SHARE = 0.95
+
+Sampler = Callable[[slice, list[np.ndarray]], list[np.ndarray]]
+"""Takes some rows, and per layer their planted log effects in each sample. Returns their counts per layer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +60,25 @@ class DesignedSimulator(ABC):
         if problem := self.obstacle(pilot):
             raise InputError(problem)
         self.pilot, self.settings = pilot, settings
-        self._labels = TestedLabels(pilot.model, pilot.samples)
-        self._counts = pilot.counts.to_numpy(np.int64)
-        self._threshold = threshold_of(self._counts)
-        self._depths = depths_of(self._counts)
-        self._depth_effect = self._labels.effect_on(np.log(self._depths))
-        self._linear = pilot.layers["linear"].to_numpy(float).round() if pilot.measure == "ratio" else None
-        if self._linear is not None:
-            beside_zero = np.isnan(self._linear[self._counts == 0])
-            self._unknown_if_uncalled = beside_zero.sum() > UNKNOWN_SHARE * beside_zero.size
-        self._fit(np.random.default_rng(0))
+        self._labels = Labels(pilot.model, pilot.samples)
+        self._threshold = threshold_of(pilot.counts)
+        self._grid = self._dispersion_grid()
+        counts, rng = pilot.counts.to_numpy(np.int64), np.random.default_rng(0)
+        self._layers: list[Layer] = []
+        if pilot.measure == "ratio":
+            linear = pilot.layers["linear"].to_numpy(float).round()
+            self._layers.append(fit_layer(linear, 1, pilot, self._labels, self._grid, rng))
+            unknown, uncalled = np.isnan(linear), counts == 0
+            self._unknown_if_uncalled = (unknown & uncalled).sum() > UNKNOWN_SHARE * uncalled.sum()
+            explained = uncalled & self._unknown_if_uncalled & ~unknown.all(axis=1, keepdims=True)
+            self._always_unknown = unknown & ~explained
+        # A circle follows its host unless its own counts say otherwise.
+        expected = self._layers[0].effects if self._layers else 0.0
+        self._layers.insert(
+            0, fit_layer(counts, self._threshold, pilot, self._labels, self._grid, rng, expected)
+        )
+        self._depth_effect = self._labels.effect_on(np.log(self._layers[0].model.depths))
+        self._fit(rng)
 
     @classmethod
     def obstacle(cls, pilot: Pilot, samples_per_group: int | None = None, depth: float = 1.0) -> str | None:
@@ -98,11 +112,20 @@ class DesignedSimulator(ABC):
         tested = tested_columns(pilot.model, layout.samples)
         changed_share = self.settings.changed_share if kind == "signal" else 0.0
         changes = draw_changes(pilot, self.settings, changed_share, tested.shape[1], rng)
-        counts, linear = self._draw_counts(layout, tested, changes, rng)
+        counts = np.empty((len(pilot.counts), len(layout.sources)), np.int64)
+        linear = np.empty(counts.shape) if pilot.measure == "ratio" else None
+        draw_rows = self._sampler(layout, tested, rng)
+        for rows in row_chunks(*counts.shape):
+            planted = [np.log(2) * effects[rows] @ tested.T for effects in changes.effects]
+            counts[rows], *others = draw_rows(rows, planted)
+            if linear is not None:
+                linear[rows] = others[0]
 
         counts[counts < self._threshold] = 0
-        if linear is not None and self._unknown_if_uncalled:
-            linear[counts == 0] = np.nan
+        if linear is not None:
+            linear[self._always_unknown[:, layout.sources] | (self._unknown_if_uncalled & (counts == 0))] = (
+                np.nan
+            )
         samples = layout.samples
         if "library_size" in samples:
             sizes = self._in_step_with_depths(pilot.samples["library_size"].to_numpy(float))
@@ -115,7 +138,7 @@ class DesignedSimulator(ABC):
 
         Otherwise every feature would differ between the labels when it is measured against these sizes.
         """
-        excess = self._labels.effect_on(np.log(sizes)) - self._depth_effect
+        excess = self._labels.effect_on(np.log(sizes / self._layers[0].model.depths))
         return sizes * np.exp(-self._labels.columns @ excess)
 
     @classmethod
@@ -125,6 +148,10 @@ class DesignedSimulator(ABC):
         if samples_per_group is not None and samples_per_group < MIN_GROUP_SIZE:
             return f"Simulating needs at least {MIN_GROUP_SIZE} samples per group."
         return None
+
+    def _dispersion_grid(self) -> np.ndarray:
+        """Return the dispersions at which `_fit` needs each feature's likelihood."""
+        return np.empty(0)
 
     @abstractmethod
     def _fit(self, rng: np.random.Generator) -> None:
@@ -137,10 +164,13 @@ class DesignedSimulator(ABC):
         """Return the simulated samples, given the chosen ones of the pilot."""
 
     @abstractmethod
-    def _draw_counts(
-        self, layout: Layout, tested: np.ndarray, changes: Changes, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray | None]:
-        """Return new arrays of circular and linear counts, before the detector's threshold."""
+    def _sampler(self, layout: Layout, tested: np.ndarray, rng: np.random.Generator) -> Sampler:
+        """Return the function that draws this simulation's counts, before the detector's threshold."""
+
+
+def relative_to_largest(log_effects: np.ndarray) -> np.ndarray:
+    """Return ``exp(effect - the row's largest effect)``: a change lowers a feature, and never raises it."""
+    return np.exp(log_effects - log_effects.max(axis=1, keepdims=True))
 
 
 def _too_few(samples_per_group: int | None) -> str:

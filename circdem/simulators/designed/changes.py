@@ -13,11 +13,10 @@ from circdem.simulators.spike_in import draw_log2fc
 
 @dataclass(frozen=True, eq=False)
 class Changes:
-    """`truth` has a row per feature. The others are log2 coefficients of the `tested_columns`, per layer."""
+    """`truth` has a row per feature. `effects` has log2 coefficients of the `tested_columns`, per layer."""
 
     truth: pd.DataFrame
-    circle: np.ndarray
-    linear: np.ndarray
+    effects: list[np.ndarray]
 
 
 def tested_columns(model: Model, samples: pd.DataFrame) -> np.ndarray:
@@ -55,8 +54,7 @@ def draw_changes(
     in_circle, in_linear, in_both = (kind == name for name in ("circle", "linear", "both"))
     log2fc = np.where(in_both, 0, sizes)
     truth = pd.DataFrame({"is_de": log2fc != 0, "log2fc": log2fc, "source_feature": pilot.counts.index})
-    if pilot.measure == "ratio":
-        truth["change"] = kind
-    return Changes(
-        truth, effects * (in_circle | in_both)[:, None], effects * (1 * in_both - in_linear)[:, None]
-    )
+    if pilot.measure != "ratio":
+        return Changes(truth, [effects])
+    signs = (in_circle | in_both, 1 * in_both - in_linear)
+    return Changes(truth.assign(change=kind), [effects * sign[:, None] for sign in signs])

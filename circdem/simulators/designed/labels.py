@@ -8,9 +8,10 @@ from circdem.core.model import RANK_TOLERANCE, Model, is_factor, levels_of
 CANDIDATES = 48
 # Assignments whose scores lie this near the best are drawn alike, so that simulations differ.
 SCORE_TOLERANCE = 0.03
+HUBER_ITERATIONS = 20
 
 
-class TestedLabels:
+class Labels:
     """The values of one tested variable, which samples of the same block can exchange.
 
     Attributes
@@ -51,10 +52,17 @@ class TestedLabels:
         matrix = np.einsum("sv,vsp->sp", self._codes[label_sources], self._rows[:, sources])
         return (matrix - self.other_columns[sources]) @ self._axes
 
-    def effect_on(self, values: np.ndarray) -> np.ndarray:
-        """Return the least-squares coefficients of `columns` for a value per sample, in the whole model."""
+    def effect_on(self, log_sizes: np.ndarray) -> np.ndarray:
+        """Return the coefficients of `columns` in a regression of a size per sample on the whole model.
+
+        Residuals count up to 2-fold (Huber's estimate), so that one failed library does not set its group's.
+        """
         design = np.hstack([self.columns, self.other_columns])
-        return np.linalg.lstsq(design, values, rcond=RANK_TOLERANCE)[0][: self.columns.shape[1]]
+        solver = np.linalg.pinv(design, rtol=RANK_TOLERANCE)
+        coefficients = solver @ log_sizes
+        for _ in range(HUBER_ITERATIONS):
+            coefficients += solver @ (log_sizes - design @ coefficients).clip(-np.log(2), np.log(2))
+        return coefficients[: self.columns.shape[1]]
 
     def reassign(self, sources: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Return an order of `sources` in which each takes the label of the sample whose place it has.

@@ -14,7 +14,7 @@ ATTEMPTS = 10
 def resized(
     pilot: Pilot, samples_per_group: int | None, rng: np.random.Generator
 ) -> tuple[np.ndarray, pd.DataFrame] | None:
-    """Return the position in the pilot of each new sample, and their table; None if no choice can be fitted."""
+    """Return each new sample's position in the pilot, and their table; None if no choice can be fitted."""
     if samples_per_group is None:
         return np.arange(len(pilot.samples)), pilot.samples.reset_index(drop=True)
     # The fixed stream makes sure that a size which `obstacle` has passed can always be drawn.

@@ -4,22 +4,21 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.design import Pilot
-from circdem.simulators.designed.base import DesignedSimulator, Layout
-from circdem.simulators.designed.changes import Changes
-from circdem.simulators.designed.effects import (
-    depths_of,
-    draw_true_effects,
-    fits_of,
-    label_effects,
-    regression_of,
-)
+from circdem.simulators.designed.base import DesignedSimulator, Layout, Sampler, relative_to_largest
+from circdem.simulators.designed.effects import Layer
 from circdem.stats.chunks import row_chunks
+from circdem.stats.negative_binomial import below_threshold
+
+# At least half of every sample's reads stay real. Beyond that, all samples become shallower instead.
+MAX_GAIN = 2
 
 
 class DesignedThinning(DesignedSimulator):
-    """Removes the real differences between labels, reassigns the labels, then restores the depths' difference.
+    """Reassigns the labels, removes their real effects, and brings each sample to its new group's depth.
 
-    Every step only drops reads at random, so one binomial draw per cell does them all.
+    Effects are removed and planted by dropping reads at random. A sample that moves to a deeper group gains
+    reads instead. Thinning all others down to it would make both groups shallower than they are, and so
+    overstate what the detector's threshold does to them.
     """
 
     version = 1
@@ -37,34 +36,7 @@ class DesignedThinning(DesignedSimulator):
         return super()._request_problem(pilot, samples_per_group, depth)
 
     def _fit(self, rng: np.random.Generator) -> None:
-        estimates, variances = self._estimate_effects(self._counts, self._depths, self._threshold, rng)
-        self._linear_effects = np.zeros_like(estimates)
-        if self._linear is not None:
-            depths = depths_of(self._linear)
-            self._linear_scales = self._in_step_with_depths(depths) / depths
-            self._linear_effects = draw_true_effects(
-                *self._estimate_effects(self._linear, depths, 1, rng), rng
-            )
-        # A circle follows its host unless its own counts say otherwise.
-        own_effects = draw_true_effects(estimates - self._linear_effects, variances, rng)
-        self._effects = self._linear_effects + own_effects
-
-    def _estimate_effects(
-        self, counts: np.ndarray, depths: np.ndarray, threshold: int, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Estimate at equal depth, where the threshold costs all labels alike."""
-        excess = self._labels.columns @ self._labels.effect_on(np.log(depths))
-        scales = np.exp(excess.min() - excess)
-        alike = np.empty(counts.shape, np.float32)
-        for chunk in row_chunks(*counts.shape):
-            thinned = _thin(counts[chunk], scales, rng)
-            alike[chunk] = np.where(thinned < threshold, 0, thinned)
-        model = regression_of(self.pilot, self._labels, alike, depths * scales, threshold)
-        directions = self._labels.columns.shape[1]
-        estimates, variances = np.hstack(
-            [label_effects(model, fit, directions) for _, fit in fits_of(model, alike)]
-        )
-        return estimates, variances
+        self._cells = [_draw_hidden(layer, rng) for layer in self._layers]
 
     def _lay_out(
         self, sources: np.ndarray, samples: pd.DataFrame, depth: float, rng: np.random.Generator
@@ -73,32 +45,43 @@ class DesignedThinning(DesignedSimulator):
         order = labels.reassign(sources, rng)
         moved = samples.iloc[order].reset_index(drop=True).assign(**{labels.name: samples[labels.name]})
         shifts = labels.columns_if(sources[order], sources) - labels.columns[sources[order]]
-        scales = np.exp(shifts @ self._depth_effect)
-        linear_scales = scales if self._linear is None else scales * self._linear_scales[sources[order]]
-        return Layout(moved, sources[order], depth * scales / max(scales.max(), linear_scales.max()))
+        scales = depth * np.exp(shifts @ self._depth_effect)
+        return Layout(moved, sources[order], scales / max(1, scales.max() / MAX_GAIN))
 
-    def _draw_counts(
-        self, layout: Layout, tested: np.ndarray, changes: Changes, rng: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray | None]:
-        real_labels = self._labels.columns[layout.sources]
-        counts = np.empty((len(self._counts), len(layout.sources)), np.int64)
-        linear = None if self._linear is None else np.empty(counts.shape)
+    def _sampler(self, layout: Layout, tested: np.ndarray, rng: np.random.Generator) -> Sampler:
+        sources = layout.sources
+        real_labels = self._labels.columns[sources]
+        scales = [
+            layout.scales * (self._in_step_with_depths(layer.model.depths) / layer.model.depths)[sources]
+            for layer in self._layers
+        ]
 
-        def kept_shares(planted: np.ndarray, real: np.ndarray) -> np.ndarray:
-            shifts = np.log(2) * planted @ tested.T - real @ real_labels.T
-            return np.exp(shifts - shifts.max(axis=1, keepdims=True)) * layout.scales
+        def draw_rows(rows: slice, planted: list[np.ndarray]) -> list[np.ndarray]:
+            drawn = []
+            for number, (reads, abundances) in enumerate(self._cells):
+                real = self._layers[number].effects[rows] @ real_labels.T
+                factors = scales[number] * relative_to_largest(planted[number] - real)
+                kept = rng.binomial(reads[rows, sources], factors.clip(max=1))
+                drawn.append(kept + rng.poisson(abundances[rows, sources] * (factors - 1).clip(min=0)))
+            return drawn
 
-        for chunk in row_chunks(*counts.shape):
-            shares = kept_shares(changes.circle[chunk], self._effects[chunk])
-            counts[chunk] = _thin(self._counts[chunk, layout.sources], shares, rng)
-            if linear is not None and self._linear is not None:
-                shares = kept_shares(changes.linear[chunk], self._linear_effects[chunk])
-                shares *= self._linear_scales[layout.sources]
-                linear[chunk] = _thin(self._linear[chunk, layout.sources], shares, rng)
-        return counts, linear
+        return draw_rows
 
 
-def _thin(counts: np.ndarray, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Keep each read with the probability in `shares`. Unknown counts stay NaN."""
-    thinned = rng.binomial(np.nan_to_num(counts).astype(np.int64), shares.clip(max=1))
-    return np.where(np.isnan(counts), np.nan, thinned)
+def _draw_hidden(layer: Layer, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Return each cell's reads, with those that are unknown or below the threshold, and its abundance.
+
+    The abundance is the cell's own Poisson mean. Given ``y`` reads, a fitted mean ``m`` and a dispersion
+    ``d``, it is a draw from the gamma law with shape ``1/d + y`` and rate ``1/(d m) + 1``.
+    """
+    model = layer.model
+    reads, abundances = np.empty(layer.counts.shape, np.int64), np.empty(layer.counts.shape, np.float32)
+    for rows in row_chunks(*reads.shape):
+        counts, dispersions = layer.counts[rows], layer.dispersions[rows]
+        means, known = layer.means(rows, model.all_columns, model.depths), ~np.isnan(counts)
+        hidden = np.floor(below_threshold(means, dispersions, model.threshold)[1] + rng.random(counts.shape))
+        reads[rows] = np.where(counts > 0, counts, hidden)
+        spread = dispersions * means
+        abundances[rows] = rng.gamma(1 / dispersions + reads[rows], spread / (1 + spread * known))
+        reads[rows][~known] = rng.poisson(abundances[rows][~known])
+    return reads, abundances
