@@ -1,71 +1,62 @@
-"""circdem-eb's CPU time against deseq2-wat's, and its growth from 10,000 to 100,000 features.
+"""circdem-eb's CPU time against deseq2-wat's, and its growth to 200,000 features of 100 samples.
 
-Run ``python benchmarks/circdem_eb_cost.py``. It needs a container engine, and fails if a target is missed.
+Run ``PYTHONPATH=dem_images/circdem-eb python -m benchmarks.circdem_eb_cost``. It needs a container engine,
+and fails if a target is missed.
 """
 
 import sys
-import tempfile
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from circdem.core.limits import Limits
+from benchmarks.circdem_eb_trials import additive_input, run_in_container
 from circdem.core.outcome import Status
 from circdem.core.study import detected
-from circdem.methods.catalogue import load_catalogue
-from circdem.methods.recipes import recipe_of
-from containers import find_launcher
-from containers.batch import Request, run_batch
 from containers.contract import MatrixInput
 
 METHOD, RIVAL = "circdem-eb", "deseq2-wat"
-USUAL, SMALL, LARGE = 2_000, 10_000, 100_000
-# The sizes take turns, so that a change in the machine's load affects them alike.
-RUNS = {METHOD: (USUAL, SMALL, USUAL, LARGE, USUAL, SMALL), RIVAL: (USUAL, USUAL, SMALL, USUAL)}
-MAX_GROWTH = 1.2 * LARGE / SMALL
+# Features and samples.
+USUAL, WIDE, LARGE = (10_000, 10), (10_000, 100), (200_000, 100)
+RUNS = {METHOD: (USUAL, WIDE, USUAL, LARGE, USUAL), RIVAL: (USUAL, USUAL)}
+MAX_RATIO = 0.25
+# Growth counts as linear up to this many times the growth of the matrix.
+MAX_GROWTH = 1.2
 
 
-def make_matrix(features: int) -> MatrixInput:
-    """Five against five, about as sparse as circRNA counts, with a tenth of the features changed."""
-    rng, drawn = np.random.default_rng(1), 2 * features
-    in_b = np.repeat([False, True], 5)
+def make_matrix(features: int, samples: int) -> MatrixInput:
+    """Return pairs about as sparse as circRNA counts, with a tenth of the features changed."""
+    rng, drawn = np.random.default_rng(1), 3 * features // 2
+    subject, in_b = np.divmod(np.arange(samples), 2)
     log2fc = rng.normal(0, 2, drawn) * (rng.random(drawn) < 0.1)
-    means = rng.lognormal(0.3, 1.3, (drawn, 1)) * rng.lognormal(0, 0.25, len(in_b))
-    counts = pd.DataFrame(rng.negative_binomial(2, 2 / (2 + means * 2 ** np.outer(log2fc, in_b - 0.5))))
-    samples = pd.DataFrame({"condition": np.where(in_b, "B", "A")})
-    return MatrixInput(counts[detected(counts)].head(features), samples)
+    means = rng.lognormal(0.3, 1.3, (drawn, 1)) * rng.lognormal(0, 0.25, samples)
+    means *= rng.lognormal(0, 0.5, (drawn, samples // 2))[:, subject] * 2 ** np.outer(log2fc, in_b - 0.5)
+    counts = pd.DataFrame(rng.negative_binomial(4, 4 / (4 + means)))
+    sheet = pd.DataFrame({"condition": np.where(in_b, "B", "A"), "subject": [f"L{n + 1}" for n in subject]})
+    return additive_input(counts[detected(counts)].head(features), sheet)
 
 
 def measure(method_id: str) -> pd.DataFrame:
-    """By number of features, the median of what the container's runner recorded for a job."""
-    catalogue, runtime = load_catalogue(), find_launcher()
-    method = catalogue[method_id]
-    recipe = recipe_of(catalogue.tool_of(method))
-    runtime.provide(recipe)
-    requests = {
-        Request(method, f"run {run}", partial(make_matrix, features), run): features
-        for run, features in enumerate(RUNS[method_id])
-    }
-    rows = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for request, outcome in run_batch(runtime, recipe, list(requests), Limits(), Path(scratch)):
-            if outcome.status != Status.OK:
-                sys.exit(f"{method_id} failed on {requests[request]:,} features: {outcome.message}")
-            rows.append((requests[request], outcome.cpu_seconds, outcome.peak_memory_mb))
-    return pd.DataFrame(rows, columns=["features", "cpu_seconds", "peak_mb"]).groupby("features").median()
+    """Return by size of matrix the median of what the container's runner recorded for a job."""
+    sizes, rows = RUNS[method_id], []
+    for number, outcome in run_in_container(method_id, [make_matrix(*size) for size in sizes]):
+        if outcome.status != Status.OK:
+            sys.exit(f"{method_id} failed on {sizes[number]}: {outcome.message}")
+        rows.append((*sizes[number], outcome.cpu_seconds, outcome.peak_memory_mb))
+    table = pd.DataFrame(rows, columns=["features", "samples", "cpu_seconds", "peak_mb"])
+    return table.groupby(["features", "samples"]).median()
 
 
 def main() -> None:
-    costs = pd.concat({method_id: measure(method_id) for method_id in RUNS}, axis=1)
-    print(costs.to_string(float_format="{:.2f}".format, na_rep=""))
-    own = costs[METHOD, "cpu_seconds"]
-    ratios, growth = (own / costs[RIVAL, "cpu_seconds"]).dropna(), own[LARGE] / own[SMALL]
-    for features, ratio in ratios.items():
-        print(f"{METHOD} over {RIVAL} at {features:,} features: {ratio:.2f} (target: at most 1)")
-    print(f"From {SMALL:,} to {LARGE:,} features: {growth:.1f} times (target: at most {MAX_GROWTH:g})")
-    if ratios.max() > 1 or growth > MAX_GROWTH:
+    own, rival = measure(METHOD), measure(RIVAL)
+    print(pd.concat({METHOD: own, RIVAL: rival}, axis=1).to_string(float_format="{:.2f}".format, na_rep=""))
+    ratio = own["cpu_seconds"][USUAL] / rival["cpu_seconds"][USUAL]
+    print(f"{METHOD} over {RIVAL}: {ratio:.2f} (target: at most {MAX_RATIO})")
+    is_over = ratio > MAX_RATIO
+    for small, large in ((USUAL, WIDE), (WIDE, LARGE)):
+        cells, growth = np.prod(large) / np.prod(small), own.loc[large] / own.loc[small]
+        print(f"{cells:g} times the cells, from {small} to {large}: {growth.round(1).to_dict()}")
+        is_over |= growth.max() > MAX_GROWTH * cells
+    if is_over:
         sys.exit("Over target.")
 
 

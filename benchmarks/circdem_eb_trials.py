@@ -5,7 +5,7 @@ import json
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -14,8 +14,8 @@ import pandas as pd
 from circdem.core.keys import key_of
 from circdem.core.limits import Limits
 from circdem.core.model import Model
-from circdem.core.outcome import Status
-from circdem.methods.catalogue import Method, load_catalogue
+from circdem.core.outcome import Outcome, Status
+from circdem.methods.catalogue import load_catalogue
 from circdem.methods.recipes import recipe_of
 from circdem_eb.method import differential_expression
 from containers import find_launcher
@@ -57,14 +57,13 @@ def score(table: pd.DataFrame, truth: pd.DataFrame) -> dict[str, float]:
 
 def run_trials(method_id: str, trials: Sequence[Trial], outdir: Path) -> pd.DataFrame:
     """Return a row of scores per trial. Our own methods run in this process, and others in their image."""
-    method = catalogue()[method_id]
-    tool = catalogue().tool_of(method)
+    tool = catalogue().tool_of(catalogue()[method_id])
     is_own = tool.name == OWN_TOOL
     folder = outdir / (f"{method_id}-{recipe_of(tool).key}" if is_own else method_id)
     folder.mkdir(parents=True, exist_ok=True)
     paths = {trial: folder / f"{key_of(trial.labels)}.json" for trial in trials}
     if pending := [trial for trial in trials if not paths[trial].exists()]:
-        for trial, scores in _in_process(pending) if is_own else _in_container(method, pending):
+        for trial, scores in _in_process(pending) if is_own else _in_container(method_id, pending):
             paths[trial].write_text(json.dumps(trial.labels | scores))
     runs = pd.DataFrame([json.loads(path.read_text()) for path in paths.values()])
     return runs.assign(
@@ -84,21 +83,25 @@ def _in_process(trials: Sequence[Trial]) -> Iterator[tuple[Trial, dict[str, floa
         yield trial, score(table, truth) | {"cpu_seconds": time.process_time() - started, "failed": False}
 
 
-def _in_container(method: Method, trials: Sequence[Trial]) -> Iterator[tuple[Trial, dict[str, float]]]:
+def _in_container(method_id: str, trials: Sequence[Trial]) -> Iterator[tuple[Trial, dict[str, float]]]:
+    inputs, truths = zip(*(trial.draw() for trial in trials), strict=True)
+    for number, outcome in run_in_container(method_id, inputs):
+        truth, failed = truths[number], outcome.status != Status.OK
+        table = pd.DataFrame({"padj": 1.0}, truth.index) if failed else outcome.table
+        yield trials[number], score(table, truth) | {"cpu_seconds": outcome.cpu_seconds, "failed": failed}
+
+
+def run_in_container(method_id: str, inputs: Sequence[MatrixInput]) -> Iterator[tuple[int, Outcome]]:
+    """Yield each input's position and outcome."""
+    method = catalogue()[method_id]
     launcher, recipe = find_launcher(), recipe_of(catalogue().tool_of(method))
     launcher.provide(recipe)
-    requests = {}
-    for number, trial in enumerate(trials):
-        given, truth = trial.draw()
-        if "contrasts" not in method.supports:
-            given = MatrixInput(given.counts, given.samples, layers=given.layers)
-        requests[Request(method, str(number), lambda given=given: given, 1)] = trial, truth
+    if "contrasts" not in method.supports:
+        inputs = [replace(given, design=None, contrast=None) for given in inputs]
+    requests = [Request(method, str(n), lambda n=n: inputs[n], 1) for n in range(len(inputs))]
     with tempfile.TemporaryDirectory() as scratch:
-        for request, outcome in run_batch(launcher, recipe, list(requests), Limits(), Path(scratch)):
-            trial, truth = requests[request]
-            failed = outcome.status != Status.OK
-            table = pd.DataFrame({"padj": 1.0}, truth.index) if failed else outcome.table
-            yield trial, score(table, truth) | {"cpu_seconds": outcome.cpu_seconds, "failed": failed}
+        for request, outcome in run_batch(launcher, recipe, requests, Limits(), Path(scratch)):
+            yield requests.index(request), outcome
 
 
 def summarise(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
