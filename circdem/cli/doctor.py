@@ -20,7 +20,6 @@ from circdem.methods.recipes import recipe_of
 if TYPE_CHECKING:
     from containers import Launcher
 
-DEFAULT_METHOD = "circdem-eb"
 COMFORTABLE_DISK_GB = 5
 LINE_WIDTH = 100
 OK, NOTE, MISSING = "ok", "note", "MISSING"
@@ -46,14 +45,16 @@ def doctor(runtime: shared.RuntimeChoice = None) -> None:
 
 def _host() -> Iterator[Finding]:
     """Yield which methods run without an engine, and what the others lack."""
+    from circdem.commands.results import DEFAULT_METHODS
     from containers import find_launcher
 
     host, catalogue = find_launcher("host"), load_catalogue()
     obstacles = {method.id: host.obstacle(recipe_of(catalogue.tool_of(method))) for method in catalogue}
-    if obstacle := obstacles[DEFAULT_METHOD]:
+    default = DEFAULT_METHODS["abundance"][0]
+    if obstacle := obstacles[default]:
         yield MISSING, obstacle
     else:
-        yield OK, f"The default analysis, with {DEFAULT_METHOD}, needs no container engine."
+        yield OK, f"The default analysis, with {default}, needs no container engine."
     if ready := [method for method, obstacle in obstacles.items() if not obstacle]:
         listed = f"{len(ready)} of {len(obstacles)} methods run with --runtime host: {', '.join(ready)}."
         yield OK, textwrap.fill(listed, LINE_WIDTH, break_on_hyphens=False)

@@ -260,8 +260,9 @@ def test_r_takes_its_libraries_from_the_users_profile_and_nothing_else(tmp_path,
 
 
 @pytest.mark.containers
-@pytest.mark.parametrize("method_id", ["circdem-eb", "edger-rbst"])
-def test_the_host_and_a_container_agree_to_rounding(runtime, request, method_id):
+@pytest.mark.parametrize(("method_id", "precision"), [("circdem-eb", np.float32), ("edger-rbst", np.float64)])
+def test_the_host_and_a_container_agree_to_rounding(runtime, request, method_id, precision):
+    """Only the last two digits of the precision that the method computes in may differ."""
     method, recipe = CATALOGUE[method_id], bundled(method_id)
     if recipe.language == "R":
         request.getfixturevalue("real_r")
@@ -282,4 +283,8 @@ def test_the_host_and_a_container_agree_to_rounding(runtime, request, method_id)
 
     assert (on_host.status, in_container.status) == (Status.OK, Status.OK)
     assert on_host.table["pvalue"].min() < 0.01
-    np.testing.assert_allclose(on_host.table, in_container.table, rtol=1e-6, atol=1e-12)
+    rounding = 100 * np.finfo(precision).eps
+    for column, expected in in_container.table.items():
+        # Probabilities are compared as ratios, and logarithms as differences.
+        absolute = rounding if column.startswith("log2fc") else 0
+        np.testing.assert_allclose(on_host.table[column], expected, rtol=rounding, atol=absolute)
