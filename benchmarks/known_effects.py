@@ -1,7 +1,7 @@
 """thinning and negbin against figures measured apart from circdem: python benchmarks/known_effects.py FOLDER
 
 The expected figures were made with prototypes of the two simulators and the original R packages, on 8
-replicates of 5 against 5 at level 0.05. It reads the three studies from ../shared/data, and resumes.
+simulations of 5 against 5 at level 0.05. It reads the three studies from ../shared/data, and resumes.
 """
 
 import math
@@ -57,7 +57,7 @@ def main(folder: Path) -> None:
         fdr, recall = (
             column[METHODS.index(found["method"])] for column in EXPECTED[found["source"], found["simulator"]]
         )
-        # The expected recall rests on as many replicates as ours, so it is given our error.
+        # The expected recall rests on as many simulations as ours, so it is given our error.
         for metric, expected, its_error in (
             ("fdr", fdr, TYPICAL_FDR_ERROR),
             ("tpr", recall / 1000, found["tpr_se"]),

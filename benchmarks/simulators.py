@@ -118,7 +118,7 @@ def main() -> None:
         }
     table = pd.DataFrame.from_dict(rows, orient="index")
     print(table.to_string(float_format="{:.4g}".format))
-    print(f"with_fit spreads the fit over {DRAWS} replicates. Growth and peak_mb are at {LARGE:,} features.")
+    print(f"with_fit spreads the fit over {DRAWS} draws. Growth and peak_mb are at {LARGE:,} features.")
 
     limits = pd.Series(
         {

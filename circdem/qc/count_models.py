@@ -45,7 +45,7 @@ def fit_nb(counts: np.ndarray, library_sizes: np.ndarray, groups: np.ndarray) ->
 
 
 def fit_zinb(counts: np.ndarray, library_sizes: np.ndarray, groups: np.ndarray, nb: Fit) -> Fit:
-    """The ZINB fit, which is `nb` itself for a feature that has no zero or gains nothing by inflation."""
+    """Return the ZINB fit, which is `nb` for a feature that has no zero or gains nothing by inflation."""
     model = _Model(library_sizes, groups)
     rows = np.flatnonzero((counts == 0).any(axis=1))
     sparse = counts[rows]
@@ -135,7 +135,7 @@ class _Model:
         by_shape_twice = by_shape + shape**2 * trigamma_rise + shape * (means + by_rate) / total
 
         from_nb = np.where(positive, 1, expit(log_zero - log_odds))
-        doubt = from_nb * (1 - from_nb)
+        class_variance = from_nb * (1 - from_nb)
         n_groups = self.membership.shape[1]
         rates = np.arange(n_groups)
         gradient = np.column_stack(
@@ -146,10 +146,10 @@ class _Model:
             ]
         )
         lower = np.zeros((len(counts), n_groups + 2, n_groups + 2))  # eigh reads only this triangle
-        lower[:, rates, rates] = (from_nb * by_rate_twice + doubt * by_rate**2) @ self.membership
-        lower[:, -2, rates] = (from_nb * by_both + doubt * by_rate * by_shape) @ self.membership
-        lower[:, -2, -2] = (from_nb * by_shape_twice + doubt * by_shape**2).sum(axis=1)
-        lower[:, -1, rates] = -(doubt * by_rate) @ self.membership
-        lower[:, -1, -2] = -(doubt * by_shape).sum(axis=1)
-        lower[:, -1, -1] = (doubt - inflation * (1 - inflation)).sum(axis=1)
+        lower[:, rates, rates] = (from_nb * by_rate_twice + class_variance * by_rate**2) @ self.membership
+        lower[:, -2, rates] = (from_nb * by_both + class_variance * by_rate * by_shape) @ self.membership
+        lower[:, -2, -2] = (from_nb * by_shape_twice + class_variance * by_shape**2).sum(axis=1)
+        lower[:, -1, rates] = -(class_variance * by_rate) @ self.membership
+        lower[:, -1, -2] = -(class_variance * by_shape).sum(axis=1)
+        lower[:, -1, -1] = (class_variance - inflation * (1 - inflation)).sum(axis=1)
         return gradient, lower

@@ -34,7 +34,7 @@ class Profile:
 def measure_fidelity(
     source: Study, simulation: Simulation, rng: np.random.Generator
 ) -> dict[str, pd.DataFrame]:
-    """``fidelity`` is one row of counts and distances; ``fidelity_quantiles`` has the curves to overlay."""
+    """Return ``fidelity``, one row of counts and distances, and ``fidelity_quantiles``, the curves."""
     in_b = _in_b(simulation.samples)
     # A simulation with more samples than the source is cut down to the source's size.
     sizes = min(source.sizes[0], int((~in_b).sum())), min(source.sizes[1], int(in_b.sum()))
@@ -63,7 +63,7 @@ def measure_fidelity(
 
 
 def distances(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
-    """The largest gap (Kolmogorov-Smirnov) and the area between two sorted samples' distributions."""
+    """Return the largest gap (Kolmogorov-Smirnov) and area between two sorted samples' distributions."""
     if not (first.size and second.size):
         return np.nan, np.nan
     points = np.union1d(first, second)
@@ -73,7 +73,7 @@ def distances(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
 
 
 def truth_summary(simulation: Simulation) -> dict[str, float]:
-    """How many rows there are, how many source features stand behind them, and how large the changes look."""
+    """Return the numbers of rows and of source features behind them, and the observed size of changes."""
     origin = simulation.truth["source_feature"]
     changed = simulation.truth["is_de"].to_numpy(dtype=bool)
     return {
@@ -91,15 +91,15 @@ def profile(counts: np.ndarray, in_b: np.ndarray, rng: np.random.Generator) -> P
     if not len(counts):
         return Profile(0, dict.fromkeys(CHARACTERISTICS, np.empty(0)))
     zero_share = (counts == 0).mean(axis=1)
-    counts, sizes, in_b = _samples_with_reads(counts, in_b)
-    expression = average_log_cpm(counts, sizes)
+    counts, library_sizes, in_b = _samples_with_reads(counts, in_b)
+    expression = average_log_cpm(counts, library_sizes)
     abundant = counts[np.argsort(-expression, kind="stable")[:CORRELATED_FEATURES]]
     pairs = rng.integers(len(abundant), size=(CORRELATED_PAIRS, 2))
     values = {
         "expression": expression,
         "zero_share": zero_share,
-        "dispersion": biological_cv(counts, sizes, in_b),
-        "correlation": pair_correlations(abundant, sizes, in_b, pairs[pairs[:, 0] != pairs[:, 1]]),
+        "dispersion": biological_cv(counts, library_sizes, in_b),
+        "correlation": pair_correlations(abundant, library_sizes, in_b, pairs[pairs[:, 0] != pairs[:, 1]]),
     }
     return Profile(len(counts), {name: np.sort(values[name]) for name in CHARACTERISTICS})
 
@@ -109,7 +109,7 @@ def _in_b(samples: pd.DataFrame) -> np.ndarray:
 
 
 def _samples_with_reads(counts: np.ndarray, in_b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Their counts, normalised sizes and groups."""
+    """Return the counts, TMM library sizes and groups of the samples that have reads."""
     has_reads = counts.any(axis=0)
     counts = counts[:, has_reads]
     return counts.astype(float), counts.sum(axis=0) * tmm_factors(counts), in_b[has_reads]
@@ -135,13 +135,14 @@ def _quantiles(measured: Profile) -> np.ndarray:
 
 
 def _median_observed_change(simulation: Simulation, changed: np.ndarray) -> float:
-    """The median size of the changed rows' log2 ratio of group means, at the average library size."""
+    """Return the median absolute log2 ratio of the changed rows' group means, at the mean library size."""
     if not changed.any():
         return np.nan
-    counts, sizes, in_b = _samples_with_reads(simulation.counts.to_numpy(), _in_b(simulation.samples))
+    counts, library_sizes, in_b = _samples_with_reads(simulation.counts.to_numpy(), _in_b(simulation.samples))
     if in_b.all() or not in_b.any():
         return np.nan
     mean_a, mean_b = (
-        counts[changed][:, group].sum(axis=1) * sizes.mean() / sizes[group].sum() for group in (~in_b, in_b)
+        counts[changed][:, group].sum(axis=1) * library_sizes.mean() / library_sizes[group].sum()
+        for group in (~in_b, in_b)
     )
     return float(np.median(np.abs(np.log2((mean_b + PSEUDOCOUNT) / (mean_a + PSEUDOCOUNT)))))

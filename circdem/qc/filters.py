@@ -15,7 +15,7 @@ FILTERS: tuple[Filter, ...] = get_args(Filter)
 
 
 def passes_filter(study: Study, name: Filter) -> pd.Series:
-    """Which features the filter keeps."""
+    """Return which features the filter keeps."""
     if name == "by_condition":
         in_b = (study.samples["condition"] == "B").to_numpy()
         present = study.counts > 0
@@ -30,7 +30,7 @@ def passes_filter(study: Study, name: Filter) -> pd.Series:
 
 
 def apply_filter(study: Study, name: LabelBlindFilter) -> Study:
-    """The study without the features that the filter discards.
+    """Return the study without the features that the filter discards.
 
     ``by_condition`` is not on offer: it looks at the labels, which biases any test that follows.
     """

@@ -9,19 +9,19 @@ ABUNDANCE_DISPERSION = 0.05
 
 
 def average_log_cpm(counts: np.ndarray, library_sizes: np.ndarray) -> np.ndarray:
-    """Log2 counts per million as edgeR's ``aveLogCPM`` defines them."""
+    """Return log2 counts per million as edgeR's ``aveLogCPM`` defines them."""
     prior = PRIOR_COUNT * library_sizes / library_sizes.mean()
     return np.log2(1e6 * fit_rates(counts + prior, library_sizes + 2 * prior, ABUNDANCE_DISPERSION)[:, 0])
 
 
 def group_means(counts: np.ndarray, library_sizes: np.ndarray, in_b: np.ndarray) -> np.ndarray:
-    """Each cell's expected count, given its feature's total in its own group."""
+    """Return each cell's expected count, given its feature's total in its own group."""
     same_group = in_b[:, None] == in_b
     return (counts @ same_group) * library_sizes / (library_sizes @ same_group)
 
 
 def biological_cv(counts: np.ndarray, library_sizes: np.ndarray, in_b: np.ndarray) -> np.ndarray:
-    """The square root of the dispersion within groups, by moments; 0 for Poisson scatter or less.
+    """Return the square root of the dispersion within groups, by moments; 0 for Poisson scatter or less.
 
     A group of one sample carries no information; a feature seen in no other group is left out.
     """
@@ -38,7 +38,7 @@ def biological_cv(counts: np.ndarray, library_sizes: np.ndarray, in_b: np.ndarra
 def pair_correlations(
     counts: np.ndarray, library_sizes: np.ndarray, in_b: np.ndarray, pairs: np.ndarray
 ) -> np.ndarray:
-    """Correlation of the Pearson residuals of two features, for each row of `pairs` where both vary.
+    """Return the correlation of two features' Pearson residuals, for each of the `pairs` that both vary.
 
     The residuals are from each group's own mean, so that neither depth nor a change between the groups
     counts as correlation.

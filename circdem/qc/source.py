@@ -18,7 +18,7 @@ QUARTILES = {"p25": 0.25, "median": 0.5, "p75": 0.75}
 
 
 def describe_source(study: Study, rng: np.random.Generator) -> dict[str, pd.DataFrame]:
-    """The tables behind Figure 1C to 1G of Buratin et al. 2023. Features without a read are ignored."""
+    """Return the tables behind Figure 1C to 1G of Buratin et al. 2023, for the features with a read."""
     counts = study.counts.to_numpy()
     counts = counts[counts.any(axis=1)]
     return {
@@ -64,14 +64,14 @@ def sample_totals(study: Study) -> pd.DataFrame:
 
 
 def count_shares(counts: np.ndarray) -> pd.DataFrame:
-    """The share of cells that hold each count; the last row gathers all larger counts."""
+    """Return the share of cells that hold each count; the last row gathers all larger counts."""
     above = LARGEST_LISTED_COUNT + 1
     cells = np.bincount(np.minimum(counts, above).astype(int).ravel(), minlength=above + 1)
     return pd.DataFrame({"count": np.arange(above + 1), "share_of_cells": cells / max(1, counts.size)})
 
 
 def cumulative_means(counts: np.ndarray) -> pd.DataFrame:
-    """The share of features whose mean count is at most `mean_count`, at no more than 200 of the means."""
+    """Return the share of features whose mean count is at most `mean_count`, at up to 200 means."""
     means, features = np.unique(counts.mean(axis=1), return_counts=True)
     curve = pd.DataFrame({"mean_count": means, "share_of_features": features.cumsum() / len(counts)})
     if len(curve) <= MEAN_CURVE_POINTS:
@@ -81,7 +81,7 @@ def cumulative_means(counts: np.ndarray) -> pd.DataFrame:
 
 
 def means_by_detection(counts: np.ndarray) -> pd.DataFrame:
-    """Quartiles of the mean count of features that are detected in the same number of samples."""
+    """Return quartiles of the mean count of features that are detected in the same number of samples."""
     detected_in = pd.Index((counts > 0).sum(axis=1), name="detected_in")
     means = pd.Series(counts.mean(axis=1), index=detected_in).groupby(level=0)
     quantiles = {name: means.quantile(level) for name, level in QUARTILES.items()}
@@ -109,7 +109,7 @@ def filter_effects(study: Study) -> pd.DataFrame:
 
 
 def _within_group_correlations(counts: np.ndarray, study: Study) -> list[float]:
-    """Pearson's r between the counts of every two samples of one group; a constant sample has none."""
+    """Return Pearson's r between every two samples of one group. A constant sample has none."""
     varies = (counts != counts[:1]).any(axis=0)
     if varies.sum() < 2:
         return []

@@ -31,7 +31,7 @@ def _local_average(values: np.ndarray, abundance: np.ndarray) -> np.ndarray:
 
 
 def _peaks(curves: np.ndarray) -> np.ndarray:
-    """The dispersion at the top of a parabola through each row's best grid point and its neighbours."""
+    """Return the dispersion at the top of a parabola through each row's best point and its neighbours."""
     middle = np.clip(curves.argmax(axis=1), 1, len(DISPERSION_GRID) - 2)
     left, centre, right = (curves[np.arange(len(curves)), middle + shift] for shift in (-1, 0, 1))
     shift = (right - left) / (2 * np.maximum(2 * centre - left - right, 1e-12))
@@ -41,7 +41,7 @@ def _peaks(curves: np.ndarray) -> np.ndarray:
 def _prior_weight(
     counts: np.ndarray, library_sizes: np.ndarray, trend: np.ndarray, abundance: np.ndarray
 ) -> float:
-    """Prior over residual degrees of freedom, from the scatter of the log deviances (Smyth 2004)."""
+    """Return prior over residual degrees of freedom, from the log deviances' variance (Smyth 2004)."""
     shape = 1 / trend[:, None]
     means = fit_rates(counts, library_sizes, trend[:, None]) * library_sizes
     cells = xlogy(counts, counts / means) - (counts + shape) * np.log((counts + shape) / (means + shape))

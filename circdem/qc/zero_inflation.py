@@ -46,21 +46,21 @@ class Libraries:
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class Comparison:
     nb: Fit
     zinb: Fit
     zinb_wins: np.ndarray
 
 
-def sound_contest(counts: np.ndarray, libraries: Libraries) -> Contest:
-    """Both models by maximum likelihood, with the same offset and group term, compared by AIC."""
+def sound_comparison(counts: np.ndarray, libraries: Libraries) -> Comparison:
+    """Fit both models by maximum likelihood, with the same offset and group term, and compare by AIC."""
     nb = fit_nb(counts, libraries.effective_sizes, libraries.groups)
     zinb = fit_zinb(counts, libraries.effective_sizes, libraries.groups, nb)
-    return Contest(nb, zinb, zinb.log_likelihood > nb.log_likelihood + 1)
+    return Comparison(nb, zinb, zinb.log_likelihood > nb.log_likelihood + 1)
 
 
-def published_contest(counts: np.ndarray, libraries: Libraries) -> Contest:
-    """The comparison of Buratin et al. 2023, in which the ZINB has three advantages.
+def published_comparison(counts: np.ndarray, libraries: Libraries) -> Comparison:
+    """Return the comparison of Buratin et al. 2023, in which the ZINB has three advantages.
 
     It pays nothing for its extra parameter, its dispersion is free while the NB's is shrunk, and only
     its likelihood has an offset. Neither model has a group term.
@@ -80,12 +80,12 @@ def published_contest(counts: np.ndarray, libraries: Libraries) -> Contest:
     parts = (replace(with_zeros, means=with_zeros.means / libraries.factors), without_zeros)
     row_order = np.argsort(np.concatenate([np.flatnonzero(has_zero), np.flatnonzero(~has_zero)]))
     zinb = Fit(**{name: np.concatenate([vars(p)[name] for p in parts])[row_order] for name in vars(nb)})
-    return Contest(nb, zinb, zinb.log_likelihood > nb.log_likelihood)
+    return Comparison(nb, zinb, zinb.log_likelihood > nb.log_likelihood)
 
 
-SCORINGS: dict[str, Callable[[np.ndarray, Libraries], Contest]] = {
-    "sound": sound_contest,
-    "published": published_contest,
+SCORINGS: dict[str, Callable[[np.ndarray, Libraries], Comparison]] = {
+    "sound": sound_comparison,
+    "published": published_comparison,
 }
 
 
@@ -95,7 +95,7 @@ def draw_pure_nb(
     keeps: Callable[[np.ndarray], np.ndarray],
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """NB counts, each feature drawn until it passes the filter that the real ones passed.
+    """Return NB counts, each feature drawn until it passes the filter that the real ones passed.
 
     `dispersions` is a column. A feature that fails `MAX_REDRAWS` times is left out.
     """
@@ -109,14 +109,14 @@ def draw_pure_nb(
     return counts[~pending]
 
 
-def summarise_contest(counts: np.ndarray, contest: Contest) -> dict[str, float]:
-    share = contest.zinb_wins.mean()
+def summarise_comparison(counts: np.ndarray, comparison: Comparison) -> dict[str, float]:
+    share = comparison.zinb_wins.mean()
     summary = {
         "features_fitted": len(counts),
         "zinb_share": share,
         "zinb_share_se": np.sqrt(share * (1 - share) / len(counts)),
     }
-    for model, fit in (("nb", contest.nb), ("zinb", contest.zinb)):
+    for model, fit in (("nb", comparison.nb), ("zinb", comparison.zinb)):
         mean_errors = np.log1p(fit.expected_mean) - np.log1p(counts.mean(axis=1))
         zero_errors = fit.expected_zero_share - (counts == 0).mean(axis=1)
         summary[f"{model}_mean_rmse"] = np.sqrt(np.mean(mean_errors**2))
@@ -125,7 +125,7 @@ def summarise_contest(counts: np.ndarray, contest: Contest) -> dict[str, float]:
 
 
 def compare_count_models(study: Study, rng: np.random.Generator) -> pd.DataFrame:
-    """A row per filter, scoring and kind of counts (``real`` or ``pure_nb``); none if nothing is left."""
+    """Return a row per filter that keeps anything, scoring, and kind of counts (``real`` or ``pure_nb``)."""
     rows = [row for name in FILTERS for row in _compare_after_filter(study, name, rng)]
     return pd.DataFrame(rows, columns=list(COLUMN_TYPES)).astype(COLUMN_TYPES)
 
@@ -156,9 +156,9 @@ def _compare_after_filter(study: Study, name: Filter, rng: np.random.Generator) 
             "filter": name,
             "scoring": scoring,
             "counts": kind,
-            **summarise_contest(counts, contest(counts, libraries)),
+            **summarise_comparison(counts, comparison(counts, libraries)),
         }
-        for scoring, contest in SCORINGS.items()
+        for scoring, comparison in SCORINGS.items()
         for kind, counts in (("real", real), ("pure_nb", pure_nb))
         if len(counts)
     ]

@@ -16,7 +16,7 @@ MIN_GROUP_SIZE = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Replicate:
+class RawMatrix:
     """A simulated matrix before its rows are filtered and shuffled.
 
     Attributes
@@ -56,28 +56,28 @@ class Simulator(ABC):
 
     @classmethod
     def obstacle(cls, source: Study, sizes: GroupSizes) -> str | None:
-        """Why this source cannot supply groups of these sizes, as far as is known without fitting."""
+        """Return why this source cannot supply groups of these sizes, as known before fitting."""
         return cls._size_problem(source.sizes, sizes) or cls._source_problem(source)
 
     @classmethod
     def caveat(cls, source: Study, sizes: GroupSizes) -> str | None:
-        """What a reader of the results should know about how these sizes are supplied."""
+        """Return what a reader of the results should know about how these sizes are supplied."""
         return None
 
     def draw(self, sizes: GroupSizes, kind: Kind, rng: np.random.Generator) -> Simulation:
-        """One matrix, with the samples of A before those of B."""
+        """Return one simulation, with the samples of A before those of B."""
         if problem := self._size_problem((int((~self._in_b).sum()), int(self._in_b.sum())), sizes):
             raise InputError(problem)
         changed_share = self.settings.changed_share if kind == "signal" else 0.0
-        return self._finish(self.replicate(sizes, changed_share, rng), rng)
+        return self._finish(self.draw_raw(sizes, changed_share, rng), rng)
 
     @abstractmethod
-    def replicate(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> Replicate:
-        """One matrix as the algorithm makes it."""
+    def draw_raw(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> RawMatrix:
+        """Return one matrix, before its rows are filtered and shuffled."""
 
     @abstractmethod
     def _fit(self, counts: np.ndarray) -> None:
-        """Learn from the filtered source whatever the replicates share."""
+        """Learn from the filtered source whatever its simulations share."""
 
     @staticmethod
     def _min_detections(samples: int) -> int:
@@ -89,7 +89,7 @@ class Simulator(ABC):
 
     @classmethod
     def kept(cls, source: Study) -> np.ndarray:
-        """Which of the source's features are simulated from."""
+        """Return which of the source's features are simulated from."""
         return detected(source.counts, cls._min_detections(len(source.samples))).to_numpy()
 
     @classmethod
@@ -108,19 +108,19 @@ class Simulator(ABC):
                 return f"Sample {sample!r} has no reads on the features that are {rule}. Leave it out."
         return None
 
-    def _finish(self, replicate: Replicate, rng: np.random.Generator) -> Simulation:
-        columns = np.argsort(replicate.in_b, kind="stable")
-        samples = pd.DataFrame({"condition": np.where(replicate.in_b[columns], "B", "A")})
+    def _finish(self, raw: RawMatrix, rng: np.random.Generator) -> Simulation:
+        columns = np.argsort(raw.in_b, kind="stable")
+        samples = pd.DataFrame({"condition": np.where(raw.in_b[columns], "B", "A")})
         if "library_size" in self._samples:
             library_sizes = self._samples["library_size"].to_numpy()
-            samples["library_size"] = library_sizes[replicate.source_columns[columns]]
+            samples["library_size"] = library_sizes[raw.source_columns[columns]]
         truth = {
-            "is_de": replicate.log2fc != 0,
-            "log2fc": replicate.log2fc,
-            "source_feature": self._features[replicate.source_rows],
+            "is_de": raw.log2fc != 0,
+            "log2fc": raw.log2fc,
+            "source_feature": self._features[raw.source_rows],
         }
-        kept = np.count_nonzero(replicate.counts, axis=1) >= MIN_DETECTIONS
-        counts = replicate.counts.take(columns, axis=1)
+        kept = np.count_nonzero(raw.counts, axis=1) >= MIN_DETECTIONS
+        counts = raw.counts.take(columns, axis=1)
         return shuffled_simulation(counts, samples, pd.DataFrame(truth), kept, rng)
 
 
@@ -153,10 +153,10 @@ def _numbered(prefix: str, count: int, name: str) -> pd.Index:
 
 
 def group_layout(sizes: GroupSizes) -> np.ndarray:
-    """For each simulated column, whether it is in group B."""
+    """Return whether each simulated column is in group B."""
     return np.repeat([False, True], sizes)
 
 
-def draw_depth_donors(available: int, wanted: int, rng: np.random.Generator) -> np.ndarray:
-    """The real samples that lend their depth to simulated ones; each serves once if there are enough."""
+def draw_depth_sources(available: int, wanted: int, rng: np.random.Generator) -> np.ndarray:
+    """Return the real sample whose depth each simulated one gets, without repeats if there are enough."""
     return rng.choice(available, wanted, replace=wanted > available)

@@ -53,7 +53,7 @@ def _compare_means(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, n
 
 
 def _shape_statistic(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The summed squared Wald ratios of the terms by which the groups' histograms differ."""
+    """Return the summed squared Wald ratios of the terms by which the groups' histograms differ."""
     groups = histograms(first), histograms(second)
     counts = np.hstack([group.counts for group in groups])
     midpoints = np.hstack([group.midpoints for group in groups])

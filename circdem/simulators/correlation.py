@@ -10,7 +10,7 @@ LOWEST_TREND = 1e-6
 
 
 def correlation_loadings(log_cpm: np.ndarray) -> np.ndarray:
-    """A matrix shaped like `log_cpm` whose product with its own transpose is the correlation matrix.
+    """Return a matrix shaped like `log_cpm` whose product with its own transpose is the correlation matrix.
 
     The correlation is weighted by a voom trend that, as published, takes the log CPM for counts.
     """
@@ -32,7 +32,7 @@ def correlation_loadings(log_cpm: np.ndarray) -> np.ndarray:
 
 
 def lowess(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Cleveland's robust local lines through the nearest half of the points, on an even grid."""
+    """Return Cleveland's robust local lines through the nearest half of the points, on an even grid."""
     order = np.argsort(x)
     x, y = x[order], y[order]
     grid = np.linspace(x[0], x[-1], TREND_POINTS)
@@ -57,7 +57,7 @@ def lowess(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _local_line(offsets: np.ndarray, y: np.ndarray, robustness: np.ndarray) -> float:
-    """The height at offset 0 of the line fitted with tricube weights."""
+    """Return the height at offset 0 of the line fitted with tricube weights."""
     radius = max(-offsets[0], offsets[-1])
     distances = np.abs(offsets) / (radius or 1)
     closeness = 1 - distances * distances * distances

@@ -36,7 +36,7 @@ class Densities:
     probabilities: np.ndarray
 
     def sample(self, rows: np.ndarray, quantiles: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """For each of `rows` and each of its `quantiles`, a uniform value in one bin.
+        """Return a uniform value in one bin, for each of `rows` and each of its `quantiles`.
 
         As published, that is the first bin whose cumulative probability is *nearest* to the quantile.
         """
@@ -72,7 +72,7 @@ def histograms(values: np.ndarray) -> Histograms:
 
 
 def _round_bins(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """First edge, width and number of bins; the width is 1, 2 or 5 times a power of ten."""
+    """Return the first edge, width and number of bins. The width is 1, 2 or 5 times a power of ten."""
     lowest, highest = values.min(axis=1), values.max(axis=1)
     constant = highest - lowest < NARROWEST_RANGE
     wanted = np.where(constant, 1, highest - lowest) / round(BINS_PER_VALUE * values.shape[1])

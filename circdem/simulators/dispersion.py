@@ -16,7 +16,7 @@ PRIOR_SD_BOUNDS = (0.1, 5.0)
 
 
 def dispersion_grid(highest: float) -> np.ndarray:
-    """Evenly spaced in the logarithm: 25 points up to 10, and as densely up to any other limit."""
+    """Return dispersions from 0.003 to `highest`, evenly spaced in the logarithm: 25 points up to 10."""
     return np.geomspace(MIN_DISPERSION, highest, 1 + round(np.log(highest / MIN_DISPERSION) / LOG_GRID_STEP))
 
 
@@ -52,7 +52,7 @@ class DispersionPrior:
         return (np.log(self.grid) - self.trend(mean_counts)[:, None]) / self.sd
 
     def posterior(self, log_likelihood: np.ndarray, mean_counts: np.ndarray) -> np.ndarray:
-        """Features by grid points; each row sums to 1."""
+        """Return the posterior probabilities, features by grid points."""
         posterior = np.empty_like(log_likelihood)
         for chunk in row_chunks(*log_likelihood.shape):
             log_prior = -(self.standard_scores(mean_counts[chunk]) ** 2) / 2
@@ -65,7 +65,7 @@ def _quadratic_terms(mean_counts: np.ndarray, centre: float) -> np.ndarray:
 
 
 def fit_prior(log_likelihood: np.ndarray, mean_counts: np.ndarray, grid: np.ndarray) -> DispersionPrior:
-    """Maximise the marginal likelihood. Of very many features, some spread evenly by mean count suffice."""
+    """Return the prior of greatest marginal likelihood, on up to 10,000 features spread by mean count."""
     from scipy.optimize import minimize  # Slow to import, and most commands never get here.
 
     ranks = np.linspace(0, len(mean_counts) - 1, min(len(mean_counts), MAX_FEATURES_FOR_PRIOR))

@@ -41,7 +41,7 @@ def _null_cutoff(p_values: np.ndarray) -> float:
 
 
 def _grenander_density(p_values: np.ndarray, null_share: float) -> np.ndarray:
-    """The slope of the least concave majorant of the distribution function, to the right of each p-value."""
+    """Return the slope of the distribution function's least concave majorant, right of each p-value."""
     from scipy.optimize import isotonic_regression  # Slow to import, and most commands never get here.
 
     knots, ties = np.unique(p_values, return_counts=True)

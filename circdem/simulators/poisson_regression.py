@@ -26,7 +26,7 @@ class PoissonFits:
     triangles: np.ndarray
 
     def wald_ratios(self) -> np.ndarray:
-        """Coefficients over their standard errors; 0 for fits that are not good."""
+        """Return coefficients over their standard errors; 0 for fits that are not good."""
         ratios = np.zeros_like(self.coefficients)
         standard_errors = np.linalg.norm(np.linalg.inv(self.triangles[self.good]), axis=2)
         ratios[self.good] = self.coefficients[self.good] / standard_errors
@@ -85,9 +85,10 @@ def _deviance(counts: np.ndarray, means: np.ndarray, used: np.ndarray) -> np.nda
 
 
 def _least_squares(columns: np.ndarray, response: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Coefficients, the R of the QR factorisation, and whether a column was aliased. Overwrites its inputs.
+    """Return the coefficients, the R of the QR factorisation, and whether a column was aliased.
 
-    Modified Gram-Schmidt, because the columns are raw powers: the normal equations would lose every digit.
+    Modified Gram-Schmidt is used, because the columns are raw powers: the normal equations would lose
+    every digit. The inputs are overwritten.
     """
     terms, fits, _ = columns.shape
     own_norms = np.sqrt(np.vecdot(columns, columns))

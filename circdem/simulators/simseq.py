@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from circdem.core.errors import InputError
 from circdem.core.study import GroupSizes, Study
-from circdem.simulators.base import Replicate, Simulator, group_layout
+from circdem.simulators.base import RawMatrix, Simulator, group_layout
 from circdem.simulators.local_fdr import local_fdr
 from circdem.stats.chunks import row_chunks
 from circdem.stats.tmm import tmm_factors
@@ -65,7 +65,7 @@ class SimSeq(Simulator):
     def _changed_rows(self, changed_share: float) -> int:
         return max(1, math.floor(changed_share * len(self._counts))) if changed_share > 0 else 0
 
-    def replicate(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> Replicate:
+    def draw_raw(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> RawMatrix:
         eligible = np.flatnonzero(self.weights)
         # Ordering by exponential over weight is drawing by weight without replacement.
         arrival = rng.standard_exponential(len(eligible)) / self.weights[eligible]
@@ -82,12 +82,12 @@ class SimSeq(Simulator):
         log2fc = np.zeros(len(self._counts))
         log2fc[changed] = np.nan
         counts = self.transplant(changed, hosts, receiving, donors)
-        return Replicate(counts, np.arange(len(counts)), log2fc, hosts, in_b)
+        return RawMatrix(counts, np.arange(len(counts)), log2fc, hosts, in_b)
 
     def transplant(
         self, changed: np.ndarray, hosts: np.ndarray, receiving: np.ndarray, donors: np.ndarray
     ) -> np.ndarray:
-        """The `hosts` columns, of which the `receiving` take their `changed` rows from `donors`, rescaled."""
+        """Return the `hosts` columns, with the `changed` rows of the `receiving` rescaled from `donors`."""
         counts = self._counts[:, hosts]
         donated = (
             self._counts[np.ix_(changed, donors)] / self._scales[donors] * self._scales[hosts[receiving]]
@@ -101,7 +101,7 @@ def _a_can_host(available: GroupSizes, sizes: GroupSizes) -> bool:
 
 
 def rank_sum_p_values(values: np.ndarray, in_b: np.ndarray) -> np.ndarray:
-    """Two-sided Wilcoxon tests by row, in the normal approximation with tie and continuity corrections."""
+    """Return two-sided Wilcoxon p-values by row: normal, with corrections for ties and continuity."""
     samples = len(in_b)
     ranks = pd.DataFrame(values).rank(axis=1).to_numpy() - (samples + 1) / 2
     excess = (np.abs(ranks[:, in_b].sum(axis=1)) - 0.5).clip(min=0)

@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 from circdem.core.errors import InputError
 from circdem.core.study import MIN_DETECTIONS, GroupSizes
-from circdem.simulators.base import Replicate, Simulator, draw_depth_donors, group_layout
+from circdem.simulators.base import RawMatrix, Simulator, draw_depth_sources, group_layout
 from circdem.simulators.candidates import screen_features
 from circdem.simulators.correlation import correlation_loadings
 from circdem.simulators.densities import fit_densities
@@ -43,11 +43,11 @@ class SPsimSeq(Simulator):
         ]
         self.loadings = correlation_loadings(log_cpm)
 
-    def replicate(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> Replicate:
-        """In the published layout: changed rows first, and the source's larger group first."""
+    def draw_raw(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> RawMatrix:
+        """Return the published layout: changed rows first, and the source's larger group first."""
         features, samples = self.loadings.shape
         in_b = group_layout(sizes)[:: -1 if self._in_b.mean() > 0.5 else 1]
-        donors = draw_depth_donors(samples, len(in_b), rng)
+        sources = draw_depth_sources(samples, len(in_b), rng)
         quantiles = ndtr(self.loadings @ rng.standard_normal((samples, len(in_b))))
 
         rows = self.settings.spsimseq_features or features
@@ -59,16 +59,16 @@ class SPsimSeq(Simulator):
             changed_values[:, members] = densities.sample(changed, own_quantiles, rng)
         unchanged_values = self.null_densities.sample(unchanged, quantiles[self.null_pool[unchanged]], rng)
 
-        counts = np.expm1(np.vstack([changed_values, unchanged_values])) * (self.column_sums[donors] / 1e6)
-        return Replicate(
+        counts = np.expm1(np.vstack([changed_values, unchanged_values])) * (self.column_sums[sources] / 1e6)
+        return RawMatrix(
             counts=np.rint(counts).clip(min=0).astype(np.int64),
             source_rows=np.concatenate([self.candidates[changed], self.null_pool[unchanged]]),
             log2fc=np.repeat([np.nan, 0], [len(changed), len(unchanged)]),
-            source_columns=donors,
+            source_columns=sources,
             in_b=in_b,
         )
 
 
 def _draw_from_pool(pool: int, wanted: float, rng: np.random.Generator) -> np.ndarray:
-    """A pool that is short by even one feature is drawn wholly with replacement, as published."""
+    """Return `wanted` positions in a pool: all with replacement if the pool is smaller, as published."""
     return rng.choice(pool, math.floor(wanted) if pool else 0, replace=wanted > pool)

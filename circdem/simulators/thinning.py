@@ -3,12 +3,12 @@
 import numpy as np
 
 from circdem.core.study import GroupSizes, Study
-from circdem.simulators.base import Replicate, Simulator, group_layout
+from circdem.simulators.base import RawMatrix, Simulator, group_layout
 from circdem.simulators.spike_in import draw_log2fc
 
 
 class Thinning(Simulator):
-    """Assumes no distribution: a changed feature only loses reads, in the group that is to be lower."""
+    """Keeps each read of a changed feature with probability ``2^-|log2fc|`` in the lower group."""
 
     version = 1
     settings_used = ("changed_share", "log2fc_range", "upward_share")
@@ -26,7 +26,7 @@ class Thinning(Simulator):
     def caveat(cls, source: Study, sizes: GroupSizes) -> str | None:
         if not max(source.sizes) < sum(sizes) <= sum(source.sizes):
             return None
-        *_, imbalance = _balanced_deals(source.sizes, sizes)[0]
+        *_, imbalance = _balanced_splits(source.sizes, sizes)[0]
         leak = " The samples do not divide evenly, so unchanged features keep a little real difference."
         return (
             f"Neither source group has {sum(sizes)} samples, so thinning used a balanced split: each "
@@ -37,7 +37,7 @@ class Thinning(Simulator):
     def _fit(self, counts: np.ndarray) -> None:
         self._counts = counts
 
-    def replicate(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> Replicate:
+    def draw_raw(self, sizes: GroupSizes, changed_share: float, rng: np.random.Generator) -> RawMatrix:
         in_b = group_layout(sizes)
         columns = self._split(sizes, rng)
         counts = self._counts[:, columns]
@@ -45,16 +45,16 @@ class Thinning(Simulator):
         for rows, lower_group in ((log2fc > 0, ~in_b), (log2fc < 0, in_b)):
             cells = np.ix_(rows, lower_group)
             counts[cells] = rng.binomial(counts[cells], 2 ** -np.abs(log2fc[rows, None]))
-        return Replicate(counts, np.arange(len(counts)), log2fc, columns, in_b)
+        return RawMatrix(counts, np.arange(len(counts)), log2fc, columns, in_b)
 
     def _split(self, sizes: GroupSizes, rng: np.random.Generator) -> np.ndarray:
-        """The real samples of simulated A, then those of simulated B."""
+        """Return the real samples of simulated A, then those of simulated B."""
         real_a, real_b = (rng.permutation(np.flatnonzero(group)) for group in (~self._in_b, self._in_b))
         larger = max(real_a, real_b, key=len)
         if len(larger) >= sum(sizes):
             return larger[: sum(sizes)]
-        deals = _balanced_deals((len(real_a), len(real_b)), sizes)
-        to_a, to_b, _ = deals[rng.integers(len(deals))]
+        splits = _balanced_splits((len(real_a), len(real_b)), sizes)
+        to_a, to_b, _ = splits[rng.integers(len(splits))]
         return np.concatenate(
             [
                 real_a[:to_a],
@@ -65,8 +65,8 @@ class Thinning(Simulator):
         )
 
 
-def _balanced_deals(available: GroupSizes, sizes: GroupSizes) -> list[tuple[int, int, int]]:
-    """The best numbers of real A samples to put in simulated A and B, each pair with its imbalance.
+def _balanced_splits(available: GroupSizes, sizes: GroupSizes) -> list[tuple[int, int, int]]:
+    """Return the best numbers of real A samples to put in simulated A and B, each with its imbalance.
 
     Best means first that the simulated groups are mixed alike (imbalance 0), since any imbalance is a real
     difference in features labelled unchanged, and then that the mixture is that of the source.
@@ -75,6 +75,6 @@ def _balanced_deals(available: GroupSizes, sizes: GroupSizes) -> list[tuple[int,
     taken = to_a + to_b
     imbalance = np.abs(to_a * sizes[1] - to_b * sizes[0])
     best = (taken <= available[0]) & (sum(sizes) - taken <= available[1])
-    for fault in (imbalance, np.abs(taken * sum(available) - available[0] * sum(sizes))):
-        best &= fault == fault[best].min()
+    for distance in (imbalance, np.abs(taken * sum(available) - available[0] * sum(sizes))):
+        best &= distance == distance[best].min()
     return list(zip(to_a[best].tolist(), to_b[best].tolist(), imbalance[best].tolist(), strict=True))

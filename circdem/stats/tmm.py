@@ -9,7 +9,7 @@ ABUNDANCE_TRIM = 0.05
 
 
 def tmm_factors(counts: np.ndarray) -> np.ndarray:
-    """One factor per column, with geometric mean 1. A sample's size is its factor times its column sum.
+    """Return a factor per column, with geometric mean 1. Times the column sum, it is the library size.
 
     A sample without reads gets 1 and does not affect the others.
     """
@@ -53,7 +53,7 @@ def _raw_factor(sample: np.ndarray, reference: np.ndarray) -> float:
 
 
 def _within_trim(values: np.ndarray, trim: float) -> np.ndarray:
-    """Which values keep their place when a share is cut from each end; ties go by their mean rank."""
+    """Return which values remain when the share `trim` is cut from each end. Ties go by mean rank."""
     dropped = math.floor(trim * len(values))
     first, last = dropped, len(values) - 1 - dropped
     lowest, highest = np.partition(values, first)[first], np.partition(values, last)[last]

@@ -7,13 +7,13 @@ from circdem.qc.count_models import Fit
 from circdem.qc.filters import apply_filter
 from circdem.qc.tagwise import shrunken_dispersions
 from circdem.qc.zero_inflation import (
-    Contest,
+    Comparison,
     Libraries,
     compare_count_models,
     draw_pure_nb,
-    published_contest,
-    sound_contest,
-    summarise_contest,
+    published_comparison,
+    sound_comparison,
+    summarise_comparison,
 )
 from circdem.stats.tmm import tmm_factors
 from tests.support.shared import shared_study
@@ -45,7 +45,7 @@ def test_on_pure_nb_counts_only_the_published_scoring_favours_zinb(study_of, pur
 def test_the_calibration_is_not_too_low_on_few_sparse_samples(study_of, nb_counts, monkeypatch):
     monkeypatch.setattr(zero_inflation, "CELLS_FITTED", 10**6)
     monkeypatch.setattr(zero_inflation, "FILTERS", ["three_samples"])
-    monkeypatch.setattr(zero_inflation, "SCORINGS", {"sound": sound_contest})
+    monkeypatch.setattr(zero_inflation, "SCORINGS", {"sound": sound_comparison})
     rng = np.random.default_rng(0)
     counts = nb_counts(rng, np.outer(rng.lognormal(0.5, 0.8, 10_000), SIZES[3:13]), 0.8)
     found = shares(study_of(counts, "AB" * 5), "three_samples").loc["sound"]
@@ -63,7 +63,7 @@ def test_real_inflation_stands_out_from_the_calibration(study_of, pure):
 def test_a_group_without_reads_is_no_evidence_of_inflation():
     counts = np.array([[0.0, 20, 0, 22, 0, 19, 0, 21], [0, 20, 22, 0, 0, 19, 21, 0]])
     libraries = Libraries(np.ones(8), np.ones(8), np.arange(8) % 2)
-    assert sound_contest(counts, libraries).zinb_wins.tolist() == [False, True]
+    assert sound_comparison(counts, libraries).zinb_wins.tolist() == [False, True]
 
 
 def test_features_without_zeros_go_to_nb_only_under_the_sound_scoring(pure):
@@ -71,8 +71,8 @@ def test_features_without_zeros_go_to_nb_only_under_the_sound_scoring(pure):
     counts = pure[pure.any(axis=1)]
     no_zero = counts.all(axis=1)
     assert no_zero.sum() > 20
-    assert not sound_contest(counts, libraries).zinb_wins[no_zero].any()
-    assert published_contest(counts, libraries).zinb_wins[no_zero].all()
+    assert not sound_comparison(counts, libraries).zinb_wins[no_zero].any()
+    assert published_comparison(counts, libraries).zinb_wins[no_zero].all()
 
 
 def test_shrunken_dispersions_find_a_shared_value_and_keep_real_differences(nb_counts):
@@ -98,7 +98,7 @@ def test_summary_by_hand():
     # With a dispersion of 1 the chance of a zero is 1 / (1 + mean).
     nb = Fit(np.array([[1.0, 1], [1, 1]]), np.ones(2), np.zeros(2), np.zeros(2))
     zinb = Fit(np.array([[2.0, 2], [3, 3]]), np.ones(2), np.array([0.5, 0]), np.zeros(2))
-    assert summarise_contest(counts, Contest(nb, zinb, np.array([True, False]))) == pytest.approx(
+    assert summarise_comparison(counts, Comparison(nb, zinb, np.array([True, False]))) == pytest.approx(
         {
             "features_fitted": 2,
             "zinb_share": 0.5,
@@ -114,7 +114,7 @@ def test_summary_by_hand():
 def test_on_ipf_the_published_scoring_agrees_with_the_authors_procedure_run_in_r():
     counts = apply_filter(shared_study("ipf_lung"), "half_samples").counts.to_numpy(dtype=float)
     libraries = Libraries(counts.sum(axis=0), tmm_factors(counts), np.zeros(15, dtype=int))
-    found = summarise_contest(counts, published_contest(counts, libraries))
+    found = summarise_comparison(counts, published_comparison(counts, libraries))
     # The R run fitted an unknown 600 of these 1,948 features, so its figures carry sampling error.
     assert found["zinb_share"] == pytest.approx(0.45, abs=0.06)
     errors = [found[f"{model}_{name}_rmse"] for name in ("mean", "zero") for model in ("nb", "zinb")]

@@ -71,7 +71,7 @@ def test_matrices_match_r_given_its_samples_and_rows(published, kind, number):
 
 def test_features_change_as_often_as_in_r(published):
     expected, rng = reference_table("simseq", "features.csv.gz"), np.random.default_rng(1)
-    changed = np.array([published.replicate((5, 5), 0.1, rng).log2fc != 0 for _ in range(2000)])
+    changed = np.array([published.draw_raw((5, 5), 0.1, rng).log2fc != 0 for _ in range(2000)])
     assert (changed.sum(axis=1) == 150).all()
     assert not changed[:, expected["weight"] == 0].any()
     ours, theirs = changed.mean(axis=0), expected["times_de"] / 200

@@ -102,7 +102,7 @@ def test_negbin_is_as_sparse_as_a_real_source(name):
     """Poisson counts at the same rates miss by 0.05 to 0.16."""
     source = shared_study(name)
     simulator, rng = NegativeBinomial(source, SimulationSettings()), np.random.default_rng(1)
-    zero_fraction = np.mean([simulator.replicate((5, 5), 0.1, rng).counts == 0 for _ in range(10)])
+    zero_fraction = np.mean([simulator.draw_raw((5, 5), 0.1, rng).counts == 0 for _ in range(10)])
     assert zero_fraction == pytest.approx(
         (source.counts[detected(source.counts)] == 0).mean(axis=None), abs=0.03
     )

@@ -67,4 +67,4 @@ def test_without_candidates_the_changed_rows_are_missing():
 @pytest.mark.parametrize("rows", [50, 1000])
 def test_the_number_of_rows_can_be_set(rows):
     simulator = SPsimSeq(made_up_source(), SimulationSettings(spsimseq_features=rows))
-    assert len(simulator.replicate((3, 3), 0.1, np.random.default_rng(1)).counts) == rows
+    assert len(simulator.draw_raw((3, 3), 0.1, np.random.default_rng(1)).counts) == rows

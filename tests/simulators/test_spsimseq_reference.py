@@ -66,7 +66,7 @@ def test_correlations(case):
 @pytest.fixture(scope="module", params=[0, 0.1], ids=["no_signal", "signal"])
 def drawn(case, request):
     rng = np.random.default_rng(1)
-    replicates = [case.simulator.replicate((5, 5), request.param, rng) for _ in range(100)]
+    replicates = [case.simulator.draw_raw((5, 5), request.param, rng) for _ in range(100)]
     return SimpleNamespace(
         replicates=replicates, table=lambda name: case.table(name).query(f"de_fraction == {request.param}")
     )

@@ -27,7 +27,8 @@ class Labels:
 
     def __init__(self, model: Model, samples: pd.DataFrame) -> None:
         options = {name: _exchange_blocks(model, samples, name) for name in reversed(model.tested)}
-        self.name = max(options, key=lambda name: _exchangeable(samples[name], options[name]).sum())
+        exchangeable = {name: _exchangeable(samples[name], blocks).sum() for name, blocks in options.items()}
+        self.name = max(options, key=exchangeable.__getitem__)
         self._blocks = options[self.name]
         values = samples[self.name]
         # The model matrix is linear in these codes: one per level, or the weights of 0 and 1 in a number.

@@ -76,7 +76,7 @@ def _draw_hidden(layer: Layer, rng: np.random.Generator) -> tuple[np.ndarray, np
     """
     model = layer.model
     reads, abundances = np.empty(layer.counts.shape, np.int64), np.empty(layer.counts.shape, np.float32)
-    for rows in row_chunks(*reads.shape):
+    for rows in row_chunks(*layer.counts.shape):
         counts, dispersions = layer.counts[rows], layer.dispersions[rows]
         means, known = layer.means(rows, model.all_columns, model.depths), ~np.isnan(counts)
         hidden = np.floor(below_threshold(means, dispersions, model.threshold)[1] + rng.random(counts.shape))
