@@ -35,7 +35,11 @@ class Column(NamedTuple):
         return np.fromiter(map(value_of, self.texts), dtype=object)[self.positions].tolist()
 
     def converted(self, value_of: Callable[[str], float]) -> npt.NDArray[np.float64]:
-        return np.array(list(map(value_of, self.texts)))[self.positions]
+        return np.array(list(map(value_of, self.texts))).take(self.positions)
+
+
+def line_feeds(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # faster than bytes.count
 
 
 def text_blocks(handle: IO[str], separator: str, width: int, wanted: Sequence[int]) -> Iterator[list[Column]]:
@@ -60,10 +64,15 @@ def text_blocks(handle: IO[str], separator: str, width: int, wanted: Sequence[in
             )
         except pa.ArrowInvalid:
             raise Irregular from None
-        if table.num_rows != data.count(b"\n") + 1:
+        if table.num_rows != line_feeds(data) + 1:
             raise Irregular
-        columns = [column.combine_chunks() for column in table.columns]
-        yield [Column(column.dictionary.to_pylist(), column.indices.to_numpy()) for column in columns]
+        columns = [
+            column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns
+        ]
+        yield [
+            Column(column.dictionary.to_numpy(zero_copy_only=False).tolist(), column.indices.to_numpy())
+            for column in columns
+        ]
 
 
 def frame_blocks(frame: pd.DataFrame, wanted: Sequence[int]) -> Iterator[list[Column]]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from circdem.core.errors import InputError
 from circdem.inputs.cells import counted, listed
-from circdem.inputs.summary_rows import is_summary_name, refuse_unnamed_summary
+from circdem.inputs.summary_rows import refuse_unnamed_summary, summary_names
 
 _CELLS_AT_A_TIME = 1_000_000
 # Fewer cells than this can all be 0 or 1 by chance.
@@ -53,7 +53,7 @@ class RawMatrix:
         self.gene_ids = self.gene_ids and [self.gene_ids[row] for row in rows]
 
     def skip_summary_rows(self) -> None:
-        if skipped := list(filter(is_summary_name, self.features)):
+        if skipped := summary_names(self.features):
             self.notes.append(skipped_rows_note(skipped, self.source))
             names = set(skipped)
             self.keep_rows([row for row, name in enumerate(self.features) if name not in names])
@@ -87,14 +87,14 @@ def repeats_note(rows: int) -> str:
 def checked_counts(matrix: RawMatrix) -> pd.DataFrame:
     """Return the back-spliced counts of `matrix`, which gives up its values and gains notes."""
     matrix.skip_summary_rows()
-    maxima = matrix.values.max(axis=0)
+    largest = matrix.values.max()
     counts, halves = matrix.as_integers("feature_id")
-    if halves and maxima.max() <= 1:
+    if halves and largest <= 1:
         raise InputError(
             f"{matrix.source} holds only values from 0 to 1, which look like ratios. Give raw counts."
         )
     totals = checked_totals(counts, matrix.source)
-    if maxima.max() == 1 and counts.size >= _MIN_CELLS_TO_JUDGE:
+    if largest == 1 and counts.size >= _MIN_CELLS_TO_JUDGE:
         raise InputError(
             f"Every count in {matrix.source} is 0 or 1, so it records presence and not abundance. "
             "Give counts of reads. CIRIquant writes such values when it cannot parse the reads' names."

@@ -60,10 +60,10 @@ def _gene_matrix(source: Path | pd.DataFrame, sheet: Sheet) -> tuple[pd.DataFram
     fractions = matrix.values[matrix.values % 1 > 0]
     if len(fractions) > (1 - _MIN_WHOLE_SHARE) * np.count_nonzero(matrix.values):
         raise InputError(f"{matrix.source} holds fractions, like TPM or normalised values. Give raw counts.")
-    if len(fractions) and fractions.min() > 1 and matrix.values.max() < 1000:
+    if len(fractions) and fractions.min() > 1 and not ((matrix.values >= 1e3) & (matrix.values < 1e6)).any():
         raise InputError(
-            f"{matrix.source} has values like {fractions[0]:.3f} and none above 999, so the mark may be for "
-            "thousands. Save the counts without thousands separators."
+            f"{matrix.source} has values like {fractions[0]:.3f} and none in the thousands, so the mark "
+            "may be for thousands. Save the counts without thousands separators."
         )
     genes, estimates = matrix.as_integers("gene_id")
     checked_totals(genes, matrix.source)

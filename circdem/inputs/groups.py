@@ -30,7 +30,9 @@ def with_groups(sheet: Sheet, compare: Sequence[str] | None) -> Sheet:
             "Name the right column 'condition'."
         )
     labels, respelt = merge_letter_case(sheet.rows["condition"])
-    notes = [f"Joined {listed(respelt)} to the group that differs only in letter case."] if respelt else []
+    notes = (
+        [f"Joined {listed(respelt)} to the group that differs only in case or spacing."] if respelt else []
+    )
     if compare is not None:
         chosen = labels.isin(_compared(compare, [group for group in labels.unique() if group], sheet.name))
         if left_out := list(labels.index[~chosen]):

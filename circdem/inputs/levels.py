@@ -1,6 +1,7 @@
 """The levels of a factor: which spellings are one level, and which level is the reference."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import pandas as pd
@@ -48,14 +49,16 @@ _NUMBER = re.compile(r"(?:^-)?\d+(?:[.,]\d+)?")
 def merge_letter_case(labels: pd.Series) -> tuple[pd.Series, list[str]]:
     """Give ``Control`` and ``control`` the spelling that comes first; also return the spellings replaced.
 
+    Kinds of space, full-width letters and a final full stop make no difference either.
     Case alone tells the genotype ``Aa`` from ``aa``, so labels of one or two characters stay apart unless
     they are words such as ``WT``. Nothing is merged if only one level would be left.
     """
     first_spelling: dict[str, str] = {}
 
     def spelling(label: str) -> str:
-        key = label.casefold()
-        return first_spelling.setdefault(key, label) if len(label) > 2 or key in _SHORT_WORDS else label
+        plain = " ".join(unicodedata.normalize("NFKC", label).split()).removesuffix(".") or label
+        has_case = len(plain) <= 2 and plain.casefold() not in _SHORT_WORDS
+        return first_spelling.setdefault(plain if has_case else plain.casefold(), label)
 
     labels = labels.map(composed)
     merged = labels.map(spelling)

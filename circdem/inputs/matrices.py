@@ -19,8 +19,11 @@ from circdem.inputs.counts import RawMatrix, repeats_note, skipped_rows_note
 from circdem.inputs.dcc import dcc_coordinates_path, with_dcc_strands
 from circdem.inputs.layouts import Layout, find_layout
 from circdem.inputs.sheets import Sheet
-from circdem.inputs.summary_rows import is_summary_name
+from circdem.inputs.summary_rows import summary_names
 from circdem.inputs.tables import Table
+
+# So few rows stay in the processor's cache, and need no second copy of the block.
+_ROWS_TO_TRANSPOSE = 256
 
 
 @dataclass
@@ -64,8 +67,12 @@ def _by_blocks(table: Table, layout: Layout, content: Content) -> _Body | None:
             for so_far, column in zip(texts, columns, strict=False):
                 so_far.extend(column.mapped(str.strip))
             limits.check_shape(len(body.features), len(layout.samples), table.name)
-            by_sample = np.array([column.converted(value_of) for column in columns[len(texts) :]])
-            body.values.frombytes(by_sample.T.tobytes())
+            by_sample = np.empty((len(layout.samples), len(columns[0].positions)))
+            for row, column in zip(by_sample, columns[len(texts) :], strict=True):
+                row[:] = column.converted(value_of)
+            for start in range(0, by_sample.shape[1], _ROWS_TO_TRANSPOSE):
+                by_row = by_sample[:, start : start + _ROWS_TO_TRANSPOSE].T.copy()
+                body.values.frombytes(by_row.data.cast("B"))
         distinct = set(body.features)
         if len(distinct) == len(body.features) and "" not in distinct:
             return body
@@ -87,8 +94,8 @@ def _by_rows(table: Table, layout: Layout, content: Content, path: Path | None, 
             found.append(identify(*identity(cells)))
             body.values.fromlist(list(map(value_of, pick(cells))))
         except BadRow as error:
-            if is_summary_name(cells[0].strip()):
-                body.notes.append(skipped_rows_note([cells[0].strip()], table.name))
+            if summaries := summary_names([cells[0].strip()]):
+                body.notes.append(skipped_rows_note(summaries, table.name))
                 continue
             raise InputError(f"{table.place(line)}: {error}") from None
         except NotACount as error:
@@ -129,7 +136,7 @@ def _keep_repeats_once(
     """Keep one of the rows that repeat a feature's counts for several isoforms; refuse other repeats."""
     first_rows: dict[str, int] = {}
     for row, feature in enumerate(matrix.features):
-        if (first := first_rows.setdefault(feature, row)) == row or is_summary_name(feature):
+        if (first := first_rows.setdefault(feature, row)) == row or summary_names([feature]):
             continue
         is_other_isoform = any(texts[row] != texts[first] for texts in matrix.annotations.values())
         same_counts = np.array_equal(matrix.values[row], matrix.values[first], equal_nan=True)

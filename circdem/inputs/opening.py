@@ -18,7 +18,7 @@ import pandas as pd
 
 from circdem.core.errors import InputError
 from circdem.inputs import limits
-from circdem.inputs.blocks import Column, frame_blocks, text_blocks
+from circdem.inputs.blocks import Column, frame_blocks, line_feeds, text_blocks
 from circdem.inputs.cells import as_text
 
 Row = tuple[int, list[str]]
@@ -127,7 +127,7 @@ def _measure(path: Path, max_rows: int) -> tuple[int, bool]:
     with _opened(path, "rb") as handle:
         while block := handle.read(limits.MAX_LINE_BYTES + 1):
             size += len(block)
-            breaks = block.count(b"\n") or block.count(b"\r")
+            breaks = line_feeds(block) or block.count(b"\r")
             lines += breaks
             ends_mid_line = not block.endswith((b"\n", b"\r"))
             if not breaks:

@@ -68,7 +68,8 @@ class SampleFile:
     def calls(self, content: Content) -> Iterator[Calls]:
         table = self.table
         for line, cells in table.rows_above():
-            if not cells[0].startswith("#") and sum(cell.isdecimal() for cell in cells) >= 3:
+            numbers = 0 if cells[0].startswith("#") else sum(cell.isdecimal() for cell in cells)
+            if numbers >= (2 if len(cells) == len(table.header) else 3):
                 raise InputError(f"{table.place(line)} is not laid out like the rows below it.")
         parts = read_calls(table, self.fields, content)
         if self.detector is DETECTORS["dcc"] and (beside := dcc_coordinates_path(self.path)):

@@ -10,7 +10,6 @@ import pandas as pd
 from circdem.core.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.cells import counted, header_key, listed, quoted, unused_name
-from circdem.inputs.depths import as_library_size as as_library_size
 from circdem.inputs.depths import library_size_notes
 from circdem.inputs.names import count_matches
 from circdem.inputs.opening import Row, is_file

@@ -121,4 +121,5 @@ def _read(path: Path, columns: tuple[str, ...], kind: str) -> pd.DataFrame:
             f"{path} is not STAR's {kind}, which has {len(columns)} columns between tabs and no header. "
             "It may be truncated. Give the file as STAR wrote it."
         )
-    return table.to_pandas(use_threads=False).astype(dict.fromkeys(columns[1:], "int64"))
+    frame = table.to_pandas(use_threads=False).astype(dict.fromkeys(columns[1:], "int64"))
+    return frame.assign(**{columns[0]: frame[columns[0]].str.strip()})

@@ -1,6 +1,7 @@
 """Rows of totals and counters' summary rows, which must be neither tested nor normalised by."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import numpy.typing as npt
@@ -18,17 +19,20 @@ _OTHER_WORDS = (
     "|read|count|bsj|backspliced|circ|circular|rna|junction|ergebnis|general|général"
 )
 _SUMMARY = re.compile(f"(?:{_OTHER_WORDS})*(?:{_SUMMARY_WORDS})(?:{_OTHER_WORDS}|{_SUMMARY_WORDS})*")
-_DIGIT = re.compile(r"\d")
+# A line without a digit before its first colon. A total may stand in the place of a chromosome.
+_WORDS_ONLY = re.compile(r"\n([^\d\n:]{1,40}+)(:.*)?$", re.MULTILINE)
 _CIRCRNA_LIKE = re.compile(r"circ|\d{3}", re.IGNORECASE)
 # Among fewer rows, one can equal or outweigh all others by chance.
 _MIN_ROWS_TO_EQUAL, _MIN_ROWS_TO_OUTWEIGH = 6, 20
 
 
-def is_summary_name(name: str) -> bool:
-    """True of names such as ``Total reads``, ``colSums``, ``N_unmapped`` and ``__no_feature``."""
-    if _DIGIT.search(name) or len(name) > 40:
-        return False
-    return name.startswith(("__", "Unassigned_")) or bool(_SUMMARY.fullmatch(header_key(name)))
+def summary_names(names: Iterable[str]) -> list[str]:
+    """Return the names such as ``Total reads``, ``colSums``, ``N_unmapped`` and ``__no_feature``."""
+    return [
+        words + rest
+        for words, rest in _WORDS_ONLY.findall("\n".join(["", *names]))
+        if words.startswith(("__", "Unassigned_")) or _SUMMARY.fullmatch(header_key(words))
+    ]
 
 
 def refuse_unnamed_summary(counts: pd.DataFrame, totals: npt.NDArray[np.int64], source: str) -> None:

@@ -169,7 +169,7 @@ def _is_filler(cells: list[str], width: int) -> bool:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    stripped = [cell.strip() for cell in cells[: limits.MAX_COLUMNS + 1]]
+    stripped = list(map(str.strip, cells[: limits.MAX_COLUMNS + 1]))
     while stripped and not stripped[-1]:
         stripped.pop()
     return stripped

@@ -55,6 +55,10 @@ def test_rows_follow_the_genome(merge):
     assert list(rows(merge(CIRI_HEADER + calls))) == ["chr2:20-200:-", "chr2:100-200:-", "chr10:100-200:-"]
 
 
+def test_a_row_of_totals_is_no_junction(merge):
+    assert rows(merge(PARSED + PARSED.replace("chr1", "Total"))) == {"chr1:100-200": [5]}
+
+
 def test_a_very_long_list_of_reads(merge):
     assert rows(merge(CIRI_HEADER + ciri(100_000))) == {"chr1:100-200:-": [100_000]}
 
@@ -112,6 +116,7 @@ def test_a_long_table_with_strands(write):
         ([CIRI_HEADER + ciri(), CIRI_HEADER], {}, "'s1' has no reads"),
         ([CIRI_HEADER + ciri(), CIRI_HEADER + ciri(chromosome="1")], {}, "one reference genome"),
         (["chr1\t5\t9\t3\n" + PARSED], {}, "line 1 is not laid out like"),
+        ([GTF.format("bsj 3.000;").lower() + GTF.format("bsj 3.000;")], {}, "line 1 is not laid out like"),
         ([ciri()], {}, "lost its header"),
         ([""], {}, "is empty"),
     ],

@@ -282,7 +282,7 @@ def test_genes_under_other_names_are_a_problem_of_the_layer(read):
     ("genes", "message"),
     [
         ("gene,a,b\nG1,10.25,0.31\nG2,0,7.7\n", "normalised values"),
-        ("gene;a;b\nG1;1.234;20\nG2;5;7\n", "for thousands"),
+        ("gene;a;b\nG1;1.234;20\nG2;5;7.000.100\n", "for thousands"),
         ("gene,a,b\nG1,10,\n", "has no count"),
     ],
 )

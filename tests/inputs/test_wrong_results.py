@@ -67,6 +67,11 @@ def test_a_short_control_word_is_one_group_in_any_case():
     assert read_study(COUNTS, sheet_with(["WT", "wt", "WT", "KO", "KO", "ko"])).sizes == (3, 3)
 
 
+def test_spacing_and_full_width_letters_do_not_split_a_group():
+    labels = ["no drug", "no\u00a0drug", "no  drug.", "drug", "\uff44rug", "drug"]
+    assert read_study(COUNTS, sheet_with(labels)).sizes == (3, 3)
+
+
 @pytest.mark.parametrize("heading", ["status", "Class"])
 def test_a_vague_heading_is_not_preferred_to_another_column(heading):
     flags = ["pass", "pass", "warn", "pass", "warn", "pass"]
