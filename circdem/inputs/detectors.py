@@ -98,12 +98,14 @@ def _is_ciri(cells: list[str]) -> bool:
 
 def _ciri_fields(table: Table) -> Fields:
     keys = _keys(table.header)
-    texts = {"gene": ("geneid", host_gene), "type": ("circrnatype", str.strip)}
+    texts = {"gene": Field(keys.index("geneid"), host_gene)} if "geneid" in keys else {}
+    if "circrnatype" in keys:
+        texts["type"] = Field(keys.index("circrnatype"))
     return Fields(
         tuple(Field(keys.index(key)) for key in _CIRI_PLACE if key in keys),
         count=Field(keys.index("junctionreads")),
         linear=Field(keys.index("nonjunctionreads")) if "nonjunctionreads" in keys else None,
-        texts={name: Field(keys.index(key), read) for name, (key, read) in texts.items() if key in keys},
+        texts=texts,
     )
 
 

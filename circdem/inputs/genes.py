@@ -74,13 +74,13 @@ def _gene_matrix(source: Path | pd.DataFrame, sheet: Sheet) -> tuple[pd.DataFram
 def with_host_genes(dataset: Dataset, table: Path | None) -> Dataset:
     """Return `dataset` with a column ``gene``, from its own annotation or else from a detector's `table`."""
     annotations, notes = dataset.annotations, dataset.notes
-    if table and find_column(list(annotations), (*_NAMES, *_IDS)) is None:
+    if table and find_column(list(annotations.columns), (*_NAMES, *_IDS)) is None:
         try:
             annotations = annotations.assign(**_listed_hosts(table, dataset.counts.index))
             notes = (*notes, f"Took host genes from {table}.")
         except InputError as problem:
             notes = (*notes, f"The host genes were not used. {problem}")
-    names = list(annotations)
+    names = list(annotations.columns)
     column = find_column(names, (*_NAMES, *_IDS))
     if column is not None and "gene" not in (*names, *dataset.counts.columns):
         annotations = annotations.assign(gene=annotations[names[column]].map(host_gene))

@@ -66,7 +66,7 @@ def with_linear(dataset: Dataset, values: npt.NDArray[np.float64], source: str) 
         without_reads &= known.sum(axis=0) >= _MIN_KNOWN
     if without_reads.any():
         raise InputError(
-            f"There is no linear read for {listed(list(counts.columns[without_reads]))} in {source}. "
+            f"There is no linear read for {listed(list(counts.columns[np.flatnonzero(without_reads)]))} in {source}. "
             "Check that the detector counted them: CIRIquant does not under --no-fsj."
         )
     if ((values == counts.to_numpy()) | ~known).all():
@@ -93,7 +93,7 @@ def _within(matrix: RawMatrix) -> _Found | None:
 
 def _beside(dataset: Dataset, sheet: Sheet, files: list[Path]) -> _Found | None:
     paths = list(filter(None, map(linear_path, files)))
-    if len(files) == len(paths) == 1:
+    if len(files) == len(paths) and len(set(paths)) == 1:
         return _aligned(CountTable(paths[0], "linear").read(sheet), dataset)
     if 1 < len(set(paths)) == len(files):
         matrix = merge_files(dict(zip(sheet.rows.index, paths, strict=True)), sheet.name, "linear")
