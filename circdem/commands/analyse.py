@@ -33,6 +33,10 @@ from circdem.store.output_folder import REPORT, OutputFolder
 
 SUMMARY, PARAGRAPH, NORMALISED = "summary.csv", "methods.txt", "normalised_counts.csv"
 SUMMARY_COLUMNS = ["test", "hypothesis", "method", "significant", "null_calls"]
+NULL_CHECK = (
+    "Calls by chance are a method's mean number of calls on simulations of these samples in which nothing "
+    "changed, from thinning or, where that cannot be used, from negbin."
+)
 
 
 def assign_methods(experiment: Experiment, names: Sequence[str], planner: Planner) -> Assignments:
@@ -131,6 +135,18 @@ class Analysis:
             f"Chance gives about as many: {'; '.join(cases)}. Do not report these; run 'circdem advise'."
         )
         return [warning] if cases else []
+
+    def headline(self) -> str:
+        """Return the number of calls of each test, as a range if several methods ran."""
+        calls: dict[str, set[int]] = {}
+        for result in self.results:
+            if result.significant is not None:
+                calls.setdefault(result.hypothesis.name, set()).add(result.significant)
+        found = [
+            " to ".join(f"{number:,}" for number in sorted({min(numbers), max(numbers)})) + f" for {test}"
+            for test, numbers in calls.items()
+        ]
+        return f"Significant circRNAs: {methods_text.joined(found)}." if found else "No method gave a result."
 
     def findings(self, with_paths: bool) -> list[str]:
         """Return each hypothesis in words, followed by each method's number of calls."""
@@ -251,13 +267,18 @@ def _write(analysis: Analysis, session: Session, staging: Path, manifest: Manife
     write_text(paragraph + "\n", staging / PARAGRAPH)
     also = [f"An earlier run on the same inputs and design left {', '.join(kept)}."] if kept else []
     sections = analysis_sections(
-        answer=[*analysis.chance_warnings(), *analysis.findings(with_paths=False), *analysis.planner.notes],
+        answer=[
+            *analysis.chance_warnings(),
+            analysis.headline(),
+            *analysis.planner.notes,
+            *analysis.findings(False),
+        ],
         summary=summary,
         tests=for_report(experiment, analysis.results),
         methods=analysis.methods,
         normalised_counts=normalised,
         samples=experiment.design.variables,
-        setup=analysis.setup,
+        setup=[*analysis.setup, *[NULL_CHECK] * bool(summary["null_calls"].notna().any())],
         methods_paragraph=paragraph,
         extra=[sample_section(analysis.checks)],
         notes=[*also, *experiment.notes],

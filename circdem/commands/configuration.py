@@ -18,7 +18,7 @@ from circdem.simulators import SIMULATORS, SimulationSettings
 from circdem.simulators.scenario import AS_GIVEN
 
 MAX_GROUP_SIZE = 1000
-MAX_REPLICATES = 10_000
+MAX_SIMULATIONS = 10_000
 
 
 def _parse_sizes(value: Any) -> Any:
@@ -101,7 +101,7 @@ class Configuration(Execution):
     simulation: SimulationSettings = SimulationSettings()
     samples_per_group: Annotated[tuple[Sizes, ...], *_ONE_OR_MORE] = ((3, 3), (5, 5))
     kinds: Annotated[tuple[Kind, ...], *_ONE_OR_MORE] = ("signal", "no_signal")
-    replicates: int = Field(default=30, ge=1, le=MAX_REPLICATES, strict=True)
+    replicates: int = Field(default=30, ge=1, le=MAX_SIMULATIONS, strict=True)
     methods: Annotated[tuple[str, ...], *_ONE_OR_MORE] = ("default",)
     skip_unavailable: bool = False
     published_definitions: bool = False

@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, Field
 from circdem.commands.advice_plan import EFFECTS, MAX_FEATURES
 from circdem.commands.advice_wording import percent
 from circdem.commands.analyse import assign_methods
-from circdem.commands.configuration import MAX_GROUP_SIZE, MAX_REPLICATES
+from circdem.commands.configuration import MAX_GROUP_SIZE, MAX_SIMULATIONS
 from circdem.commands.experiment import Experiment
 from circdem.commands.planner import Planner
 from circdem.commands.publishing import Manifest, publish
@@ -48,7 +48,7 @@ class PowerOptions(Declared):
 
     sizes: Annotated[tuple[_Size, ...], BeforeValidator(as_names)] = ()
     depths: Annotated[tuple[_Depth, ...], BeforeValidator(as_names), Field(min_length=1)] = (1, 2, 4)
-    simulations: int = Field(default=25, ge=2, le=MAX_REPLICATES)
+    simulations: int = Field(default=25, ge=2, le=MAX_SIMULATIONS)
     target_recall: float = Field(default=0.8, gt=0, le=1)
     mean_count: float = Field(default=10, ge=0, allow_inf_nan=False)
     seed: int = Field(default=1, ge=0)
@@ -176,9 +176,9 @@ class StudyPlan:
             "More samples" if lead > margin else "Deeper sequencing" if -lead > margin else "Either will do"
         )
         cases = (
-            f"{size} per group at {depth:g} times today's depth find {percent(row['recall'])}"
+            f"{_in_words(*point)} find {percent(row['recall'])}"
             + ("" if row["holds_fdr"] else " (losing the FDR)")
-            for (size, depth), row in zip(points[::-1], (larger, deeper), strict=True)
+            for point, row in zip(points[::-1], (larger, deeper), strict=True)
         )
         return f"{answer}: for the same reads in all, {', and '.join(cases)} of the changes."
 
@@ -198,19 +198,19 @@ class StudyPlan:
             best = table.loc[table["recall_abundant"].idxmax()]
             return (
                 f"No size that was tried finds {aim} and holds the FDR. The highest recall of these is "
-                f"{percent(best['recall_abundant'])}, with {_in_words(best)}. Try larger --sizes."
+                f"{percent(best['recall_abundant'])}, with {_in_words(*best[POINT])}. Try larger --sizes."
             )
         best = (
             enough.assign(far=np.log(enough["depth"]).abs()).sort_values(["far", "samples_per_group"]).iloc[0]
         )
         return (
-            f"Of the sizes tried, {_in_words(best)} is the smallest that finds {aim} "
+            f"Of the sizes tried, {_in_words(*best[POINT])} is the smallest that finds {aim} "
             f"({percent(best['recall_abundant'])})."
         )
 
     def answer(self) -> list[str]:
         lost = [
-            f"{_in_words(row)} ({row['fdr']:.3f})"
+            f"{_in_words(*row[POINT])} ({row['fdr']:.3f})"
             for _, row in self.table[~self.table["holds_fdr"]].iterrows()
         ]
         warning = [f"{self.plan.method.id} does not hold its FDR with {'; '.join(lost)}."] if lost else []
@@ -231,9 +231,8 @@ class StudyPlan:
         return [*self.answer(), *self.basis(), *self.plan.experiment.notes]
 
 
-def _in_words(row: pd.Series) -> str:
-    depth = "today's depth" if row["depth"] == 1 else f"{row['depth']:g} times today's depth"
-    return f"{row['samples_per_group']:g} per group at {depth}"
+def _in_words(size: float, depth: float) -> str:
+    return f"{size:g} per group at {f'{depth:g} times ' * int(depth != 1)}today's depth"
 
 
 def power(plan: PowerPlan, folder: OutputFolder, options: RunOptions) -> StudyPlan:

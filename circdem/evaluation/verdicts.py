@@ -13,7 +13,7 @@ from circdem.evaluation.summary import CELL
 
 # No number of simulations can show that an FDR of exactly alpha is at most alpha, so "holds" has a margin.
 TOLERATED_FDR = 1.5 * MAIN_ALPHA
-MIN_REPLICATES = 5
+MIN_SIMULATIONS = 5
 
 
 class Verdict(StrEnum):
@@ -43,7 +43,7 @@ class VerdictRule:
 
     def __str__(self) -> str:
         return (
-            f"Holds: over {MIN_REPLICATES} or more simulations, the FDR is at most "
+            f"Holds: over {MIN_SIMULATIONS} or more simulations, the FDR is at most "
             f"{self.highest_estimate:g} and its upper bound at most {TOLERATED_FDR:g}. Appears to hold: the "
             f"FDR is at most {MAIN_ALPHA} and its upper bound at most {self.highest_bound:g}. Exceeds: its "
             f"lower bound is over {MAIN_ALPHA}. Finds too little: less than {self.min_true_calls:g} true "
@@ -59,7 +59,7 @@ def verdict(evidence: pd.DataFrame, rule: VerdictRule) -> pd.DataFrame:
     high = fdr_quantile(evidence, 1 - rule.risk).clip(lower=fdr)
     # Rounded, so that an FDR of exactly alpha passes whatever the order of summation.
     within_alpha = fdr.round(12) <= MAIN_ALPHA
-    bounded = (fdr <= rule.highest_estimate) & (high <= TOLERATED_FDR) & (runs >= MIN_REPLICATES)
+    bounded = (fdr <= rule.highest_estimate) & (high <= TOLERATED_FDR) & (runs >= MIN_SIMULATIONS)
     first_that_applies = {
         Verdict.FAILS: evidence["failed"] > rule.max_failed_share * (runs + evidence["failed"]),
         Verdict.NOT_SCORED: runs == 0,
@@ -103,6 +103,6 @@ def not_clearly_behind(recalls: pd.DataFrame, leader: str) -> list[str]:
     """
     leads = recalls.drop(columns=leader).rsub(recalls[leader], axis="index")
     behind = (leads.mean() > stdtrit(leads.count() - 1, 0.975) * leads.sem()) & (
-        leads.count() >= MIN_REPLICATES
+        leads.count() >= MIN_SIMULATIONS
     )
     return list(leads.columns[~behind])

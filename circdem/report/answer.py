@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from circdem.evaluation import MAIN_ALPHA
-from circdem.evaluation.verdicts import HOLDING, MIN_REPLICATES, Verdict, VerdictRule, not_clearly_behind
+from circdem.evaluation.verdicts import HOLDING, MIN_SIMULATIONS, Verdict, VerdictRule, not_clearly_behind
 from circdem.plots.scores import fdr_and_recall
 from circdem.report.blocks import Block, Paragraph, Section, Table
 from circdem.report.scores import Scores, View, key_to_marks
@@ -82,7 +82,7 @@ def _leader(scores: Scores, view: View, simulator: str, holding: pd.DataFrame) -
     )
     if best.failed:
         text += f" It failed on {best.failed} of {best.failed + best.replicates} matrices."
-    if len(holding) > 1 and best.replicates >= MIN_REPLICATES:
+    if len(holding) > 1 and best.replicates >= MIN_SIMULATIONS:
         rivals = [scores.labels[m] for m in _rivals(scores, view, simulator, best.method, holding["method"])]
         text += (
             f" Its lead over {listed(rivals, most=3)} could be chance." if rivals else " Its lead is clear."
@@ -145,7 +145,7 @@ def _headline(scores: Scores, view: View, cells: pd.DataFrame) -> list[str]:
     if doubtful:
         sentences.append(f"In doubt: {listed([scores.labels[method] for method in doubtful], most=3)}.")
     fewest = min(_replicates(scores, view, name) for name in view.simulators)
-    if fewest < MIN_REPLICATES:
+    if fewest < MIN_SIMULATIONS:
         sentences.append(f"With only {counted(fewest, 'simulation')} this is a first impression: run more.")
     elif doubtful or any(overall[method] != Verdict.HOLDS for method in holding):
         sentences.append("More simulations could change this answer.")

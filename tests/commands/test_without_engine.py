@@ -103,7 +103,7 @@ def test_more_samples_and_more_depth_find_more(tmp_path, capsys):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out" / "power.csv"), table, check_dtype=False)
     recall = table.set_index(["samples_per_group", "depth"])["recall"]
     assert recall[4, 1] < recall[12, 1] < recall[12, 3]
-    assert "12 per group at 1 times today's depth" in capsys.readouterr().out
+    assert "12 per group at today's depth" in capsys.readouterr().out
 
 
 def test_qc_takes_a_sheet_whose_design_cannot_be_fitted(tmp_path):
