@@ -78,7 +78,8 @@ def screening_rounds(n_methods: int, settings: RaceSettings) -> list[tuple[Round
     """Return each round with the number of methods that it keeps. One that would keep all is left out."""
     rounds, first = [], 1
     for number, (simulations, n_kept) in enumerate(settings.screening, start=1):
-        numbers = dict.fromkeys(settings.scenarios, range(first, first := first + simulations))
+        scenarios = settings.scenarios[: settings.n_first_scenarios if number == 1 else None]
+        numbers = dict.fromkeys(scenarios, range(first, first := first + simulations))
         rounds += [(Round(f"Round {number}", numbers), n_kept)] if n_kept < n_methods else []
     return rounds
 

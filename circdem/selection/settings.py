@@ -15,6 +15,8 @@ class RaceSettings:
         The labels of the scenarios that a method must hold in. Tables have them in the column ``simulator``.
     screening
         For each screening round: its number of simulations, and how many methods are kept after it.
+    n_first_scenarios
+        The first round, which runs every method and so costs most, uses only this many scenarios.
     n_final, min_validation, max_validation, calls_wanted
         Every finalist gets `n_final` new simulations. A full test brings them to a number that gives about
         `calls_wanted` calls, within the two limits, and a longer test to the upper one.
@@ -32,6 +34,7 @@ class RaceSettings:
 
     scenarios: tuple[str, ...] = ("thinning", "negbin")
     screening: tuple[tuple[int, int], ...] = ((1, 14), (2, 8), (4, 5))
+    n_first_scenarios: int = 2
     n_final: int = 10
     min_validation: int = 25
     max_validation: int = 80
