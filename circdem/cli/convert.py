@@ -1,7 +1,7 @@
 """``circdem convert``"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -9,22 +9,14 @@ from circdem.cli import options as shared
 from circdem.core.errors import InputError
 
 
+@shared.with_options({name: option for name, option in shared.INPUT.items() if name != "compare"})
 def convert(
     samples: shared.Samples,
     output: Annotated[Path, Option(help="The CSV file to write.")],
-    counts: shared.Counts = None,
-    file_format: shared.Format = None,
-    columns: Annotated[str | None, Option(help="Where another detector keeps its fields.")] = None,
-    linear: Annotated[Path | None, Option(help="Linear counts, shaped like the counts.")] = None,
-    genes: Annotated[Path | None, Option(help="A matrix of gene counts.")] = None,
-    gtf: Annotated[Path | None, Option(help="A GTF file, for host genes.")] = None,
-    annotation: Annotated[Path | None, Option(help="A BED file or table of circRNAs' names.")] = None,
-    keep_shallow: Annotated[
-        bool, Option("--keep-shallow", help="Keep a sample with very few reads.")
-    ] = False,
     linear_output: Annotated[Path | None, Option(help="Write the linear counts here.")] = None,
     annotation_output: Annotated[Path | None, Option(help="Write the annotation here.")] = None,
     force: Annotated[bool, Option("--force", help="Replace output files that exist.")] = False,
+    **options: Any,
 ) -> None:
     """Write the count matrix as circdem reads it, unfiltered."""
     from circdem import inputs
@@ -32,10 +24,13 @@ def convert(
 
     outputs = list(filter(None, [output, linear_output, annotation_output]))
     _check_names(outputs)
-    dataset = inputs.read_matrix(
-        counts, samples, file_format=file_format, columns=columns, linear=linear, genes=genes
+    counts, linear, genes, gtf, annotation = map(
+        options.get, ("counts", "linear", "genes", "gtf", "annotation")
     )
-    dataset = inputs.check_samples(dataset, keep_shallow=keep_shallow)
+    reading = {name: options[name] for name in ("file_format", "columns", "linear", "genes")}
+    dataset = inputs.check_samples(
+        inputs.read_matrix(counts, samples, **reading), keep_shallow=options["keep_shallow"]
+    )
     dataset = inputs.with_host_counts(inputs.annotate(dataset, gtf=gtf, annotation=annotation))
     features, sample_count = dataset.counts.shape
     tables = {output: (dataset.counts, f"{features:,} features by {sample_count:,} samples")}

@@ -3,7 +3,7 @@
 from circdem.commands import methods_text
 from circdem.commands.advice_findings import Findings
 from circdem.commands.advice_plan import EFFECTS, ONE_SIDED, ONE_SIDED_EFFECTS, POWER_SIZES, AdvicePlan
-from circdem.commands.methods_text import joined
+from circdem.core.names import joined
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.verdicts import TOLERATED_FDR, Verdict
 from circdem.selection.decision import Conclusion

@@ -24,6 +24,7 @@ from circdem.commands.results import (
 from circdem.commands.session import Session
 from circdem.core.errors import MachineryError
 from circdem.core.files import write_csv, write_text
+from circdem.core.names import joined
 from circdem.evaluation import MAIN_ALPHA
 from circdem.execution.settings import RunOptions
 from circdem.methods.catalogue import Method
@@ -146,7 +147,7 @@ class Analysis:
             " to ".join(f"{number:,}" for number in sorted({min(numbers), max(numbers)})) + f" for {test}"
             for test, numbers in calls.items()
         ]
-        return f"Significant circRNAs: {methods_text.joined(found)}." if found else "No method gave a result."
+        return f"Significant circRNAs: {joined(found)}." if found else "No method gave a result."
 
     def findings(self, with_paths: bool) -> list[str]:
         """Return each hypothesis in words, followed by each method's number of calls."""

@@ -7,6 +7,7 @@ from circdem.commands.experiment import Experiment
 from circdem.commands.planner import Planner
 from circdem.commands.results import Result
 from circdem.core.design import Hypothesis
+from circdem.core.names import joined
 from circdem.evaluation import MAIN_ALPHA
 from circdem.methods.catalogue import Method
 from circdem.store.jobs import Job
@@ -16,11 +17,6 @@ _ORIGINS = {
     "independent": ", in circdem's independent implementation",
     "original": ", which is circdem's own method",
 }
-
-
-def joined(names: Sequence[str]) -> str:
-    """Return ``a, b and c``."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def normalisation(experiment: Experiment, method: Method) -> str:

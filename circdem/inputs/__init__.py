@@ -2,6 +2,7 @@
 
 from circdem.inputs.annotation import annotate, read_genes
 from circdem.inputs.depths import library_size_column, library_sizes
+from circdem.inputs.design import with_design
 from circdem.inputs.detectors import FORMATS
 from circdem.inputs.genes import with_host_counts
 from circdem.inputs.groups import order_groups
@@ -26,5 +27,6 @@ __all__ = [
     "read_matrix",
     "read_study",
     "study_from_frames",
+    "with_design",
     "with_host_counts",
 ]

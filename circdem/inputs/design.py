@@ -1,5 +1,7 @@
 """Building a `Design` from the sample sheet and the user's options."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -12,7 +14,8 @@ from circdem.core.design import Design, FeatureFilter, Measure
 from circdem.core.errors import InputError
 from circdem.core.model import Term
 from circdem.core.names import as_names
-from circdem.core.study import MIN_DETECTIONS
+from circdem.core.study import MIN_DETECTIONS, Study
+from circdem.inputs import depths
 from circdem.inputs.cells import listed, quoted
 from circdem.inputs.formula import parse_terms, with_lower_terms
 from circdem.inputs.groups import order_groups
@@ -73,6 +76,17 @@ def build_design(dataset: Dataset, options: DesignOptions) -> tuple[Dataset, Des
     )
     check_rank(design)
     return dataset, design
+
+
+def with_design(
+    study: Study, *, paired: bool = False, covariates: Sequence[str] = (), library_sizes: bool = False
+) -> Study:
+    """Return two groups with ``condition`` and exactly the asked-for columns, as methods receive them."""
+    dataset = Dataset(study.counts, study.samples)
+    options = DesignOptions(reference="A", design="~ condition", paired=paired, covariates=tuple(covariates))
+    design = build_design(dataset, options)[1]
+    design = replace(design, library_sizes=depths.library_sizes(dataset) if library_sizes else None)
+    return replace(study, samples=design.neutral_samples, notes=(*study.notes, *design.notes))
 
 
 def read_terms(dataset: Dataset, options: DesignOptions) -> tuple[list[Term], list[Term]]:

@@ -66,8 +66,8 @@ def with_linear(dataset: Dataset, values: npt.NDArray[np.float64], source: str) 
         without_reads &= known.sum(axis=0) >= _MIN_KNOWN
     if without_reads.any():
         raise InputError(
-            f"There is no linear read for {listed(list(counts.columns[np.flatnonzero(without_reads)]))} in {source}. "
-            "Check that the detector counted them: CIRIquant does not under --no-fsj."
+            f"There is no linear read for {listed(list(counts.columns[np.flatnonzero(without_reads)]))} in "
+            f"{source}. Check that the detector counted them: CIRIquant does not under --no-fsj."
         )
     if ((values == counts.to_numpy()) | ~known).all():
         raise InputError(

@@ -7,7 +7,7 @@ import pandas as pd
 from circdem.core.dataset import Dataset
 from circdem.core.errors import InputError
 from circdem.inputs.cells import counted, listed
-from circdem.inputs.depths import library_sizes
+from circdem.inputs.depths import library_size_column, library_sizes
 
 
 def refuse_repeats(variables: pd.DataFrame) -> None:
@@ -35,13 +35,13 @@ def sum_replicates(dataset: Dataset, variables: pd.DataFrame) -> Dataset:
         return table.T.groupby(names.to_numpy(), sort=False).sum(skipna=False).T
 
     by_name = dataset.samples.groupby(names.to_numpy(), sort=False)
-    samples = by_name.first().where(by_name.nunique() == 1, "").rename_axis("sample_id")
+    samples = by_name.first().mask(by_name.nunique() > 1, "").rename_axis("sample_id")
     samples[list(variables)] = by_name.first()[list(variables)]
-    if "library_size" in samples:
+    if column := library_size_column(dataset):
         try:
-            samples["library_size"] = summed(library_sizes(dataset).to_frame().T).iloc[0].map("{:.0f}".format)
+            samples[column] = summed(library_sizes(dataset).to_frame().T).iloc[0].astype(int).astype(str)
         except InputError:
-            samples["library_size"] = ""
+            samples[column] = ""
     note = f"Added up technical replicates: {counted(len(ids), 'sample')} became {len(samples)}."
     return replace(
         dataset,

@@ -47,7 +47,7 @@ def _chosen(table: pd.DataFrame, significant: pd.Series, labels: Labels) -> pd.D
     return table[found]
 
 
-def _label_points(ax: Axes, named: pd.DataFrame, points: pd.DataFrame) -> None:
+def label_points(ax: Axes, named: pd.DataFrame, points: pd.DataFrame) -> None:
     """Write each name near its point, with a line to it, where it covers no other name and few points."""
     box, size = ax.bbox, 0.85 * float(ax.xaxis.label.get_fontsize())
     ax.autoscale_view()
@@ -97,7 +97,7 @@ def _scatter(ax: Axes, table: pd.DataFrame, alpha: float, labels: Labels, names:
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3, handlelength=1, frameon=False)
     ax.margins(0.06)
     if not (named := _chosen(table, significant, labels)).empty:
-        _label_points(ax, named, table)
+        label_points(ax, named, table)
 
 
 def _with_fold_changes(table: pd.DataFrame, *columns: str) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
 from circdem.core.errors import InputError
-from circdem.plots.results import _label_points
+from circdem.plots.results import label_points
 from circdem.plots.style import GREY, PALETTE, WIDTH_INCHES, drawing_on, look
 from circdem.plots.tables import indexed, require
 from circdem.plots.text import shortened
@@ -51,7 +51,7 @@ def _scatter(table: pd.DataFrame, x: str, y: str, ax: Axes) -> None:
     points = pd.DataFrame({"x": table[x], "y": table[y]}).dropna()
     flagged = points[table.loc[points.index, "flags"].fillna("") != ""]
     ax.plot(flagged["x"], flagged["y"], "o", markersize=9, markerfacecolor="none", color="black")
-    _label_points(ax, flagged.head(MOST_LABELLED_POINTS), points)
+    label_points(ax, flagged.head(MOST_LABELLED_POINTS), points)
 
 
 def pca(

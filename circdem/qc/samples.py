@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from circdem.core.dataset import Dataset
+from circdem.core.names import joined
 from circdem.inputs.cells import is_missing
 from circdem.qc import confounders, identity, sex
 from circdem.qc.similarity import (
@@ -141,10 +143,7 @@ def _component_names(count: int) -> list[str]:
     return [f"pc{number}" for number in range(1, count + 1)]
 
 
-def _listed(items: Sequence[str]) -> str:
-    if len(items) > _MAX_NAMED:
-        items = [*items[: _MAX_NAMED - 1], f"{len(items) - _MAX_NAMED + 1} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+_listed = partial(joined, most=_MAX_NAMED - 1)
 
 
 def _labels(sheet: pd.DataFrame, name: str) -> np.ndarray:

@@ -1,9 +1,11 @@
 """The opening of the benchmark report: which methods hold their FDR, and which of those finds most."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import pandas as pd
 
+from circdem.core.names import joined
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.verdicts import HOLDING, MIN_SIMULATIONS, Verdict, VerdictRule, not_clearly_behind
 from circdem.plots.scores import fdr_and_recall
@@ -24,11 +26,7 @@ VERDICTS = (
 )
 
 
-def listed(names: Sequence[str], most: int = 6) -> str:
-    """``A, B and C``, cut short where the list is long."""
-    if len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most} others"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+listed = partial(joined, most=6)
 
 
 def counted(number: int, noun: str) -> str:

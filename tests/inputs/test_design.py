@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from circdem.core.errors import InputError
-from circdem.inputs import read_dataset
+from circdem.inputs import read_dataset, read_study, with_design
 from circdem.inputs.design import DesignOptions, build_design
 
 
@@ -190,3 +190,13 @@ def test_subjects_of_one_group_alone_are_refused_with_the_comparisons_that_work(
 def test_a_design_that_cannot_be_fitted_is_refused_by_name(columns, options, message):
     with pytest.raises(InputError, match=message):
         design(options=options or {"covariates": list(columns)}, **columns)
+
+
+def test_two_groups_get_only_the_columns_that_are_asked_for():
+    dataset, _ = built(Patient=list("xyzzyx"), rin=[7, 8.5, 7, 8.5, 10, 10], Mapped=["1,000,000"] + [2e6] * 5)
+    study = read_study(dataset.counts, dataset.samples)
+    assert list(with_design(study).samples) == ["condition"]
+    samples = with_design(study, paired=True, covariates=["RIN"], library_sizes=True).samples
+    assert list(samples) == ["condition", "library_size", "subject", "covariate_1"]
+    assert samples["subject"].tolist() == ["L1", "L2", "L3", "L3", "L2", "L1"]
+    assert samples["covariate_1"].tolist() == pytest.approx(np.array([-1, 0, -1, 0, 1, 1]) / np.sqrt(0.8))
