@@ -82,9 +82,9 @@ def power(
     **options: Any,
 ) -> None:
     """More samples, or deeper sequencing? Simulate larger studies of your design."""
-    grid = {"sizes": sizes, "depths": depths, "simulations": simulations, "seed": seed}
-    aim = {"target_recall": target_recall, "mean_count": mean_count}
-    circdem.power(samples=samples, method=method, outdir=outdir, **grid, **aim, **options)
+    options |= {"sizes": sizes, "depths": depths, "simulations": simulations, "seed": seed}
+    options |= {"target_recall": target_recall, "mean_count": mean_count}
+    circdem.power(samples=samples, method=method, outdir=outdir, **options)
 
 
 @with_options(RUNNING | LONG_RUNS)

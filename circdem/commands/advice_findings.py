@@ -29,7 +29,6 @@ class Findings:
     binned_recall: pd.DataFrame
     power_runs: pd.DataFrame | None = None
     results: Sequence[Result] = ()
-    sample_warnings: Sequence[str] = ()
 
     @property
     def advised(self) -> Method | None:

@@ -167,7 +167,7 @@ def summary(findings: Findings) -> list[str]:
         headline(findings),
         *answer(findings),
         basis(plan),
-        " ".join([*findings.sample_warnings, *plan.planner.notes]),
+        " ".join([*plan.experiment.checks.warnings, *plan.planner.notes]),
     ]
     return [" ".join(line.split()) for line in lines if line]
 

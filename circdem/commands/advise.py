@@ -18,7 +18,6 @@ from circdem.commands.results import folder_of, for_report, run_tests, write_nor
 from circdem.commands.session import Session
 from circdem.core.files import write_csv, write_text
 from circdem.execution.settings import RunOptions
-from circdem.qc.samples import SampleChecks, check_samples
 from circdem.selection.race import Round, run_race
 from circdem.selection.settings import Candidate
 from circdem.store.output_folder import REPORT, OutputFolder
@@ -42,25 +41,21 @@ def advise(plan: AdvicePlan, folder: OutputFolder, options: RunOptions) -> Findi
     described, advised = race.decision.method, race.decision.advised
     power_trials = plan.power_trials(described) if described else []
     assignments = {each: [plan.planner.catalogue[advised]] for each in hypotheses} if advised else {}
-    checks = check_samples(experiment.dataset, list(experiment.design.variables))
     findings = Findings(
         plan,
         race,
         pd.concat(binned_recall, ignore_index=True),
         session.score("Other group sizes", power_trials)["runs"] if power_trials else None,
         run_tests(session, experiment, assignments, null_check=False),
-        checks.warnings,
     )
     advice = advice_record(findings)
     record = {"configuration": settings_record(plan), "inputs": {"study": experiment.fingerprints}}
-    write = partial(_write, findings, advice, checks)
+    write = partial(_write, findings, advice)
     publish(folder, record, list(session.jobs.values()), write, [advice, experiment.key])
     return findings
 
 
-def _write(
-    findings: Findings, advice: dict[str, Any], checks: SampleChecks, staging: Path, manifest: Manifest
-) -> None:
+def _write(findings: Findings, advice: dict[str, Any], staging: Path, manifest: Manifest) -> None:
     # Matplotlib is slow to import, and only this step draws.
     from circdem.report import advice as report
     from circdem.report.analysis import result_sections
@@ -85,5 +80,9 @@ def _write(
         sections += result_sections(tests, [findings.advised], normalised, experiment.design.variables)
         sections.append(Section("For your methods section", [Paragraph(advice["methods_paragraph"])]))
     notes = [*wording.setup(findings), *plan.planner.notes, *experiment.notes]
-    sections += [sample_section(checks), report.race_section(findings.race), report.record_section(manifest)]
+    sections += [
+        sample_section(experiment.checks),
+        report.race_section(findings.race),
+        report.record_section(manifest),
+    ]
     write_page(staging, "Which method to trust", [*sections, notes_section(notes)])

@@ -29,7 +29,6 @@ from circdem.evaluation import MAIN_ALPHA
 from circdem.execution.settings import RunOptions
 from circdem.methods.catalogue import Method
 from circdem.qc.overall_shift import describe, overall_shift
-from circdem.qc.samples import SampleChecks, check_samples
 from circdem.store.output_folder import REPORT, OutputFolder
 
 SUMMARY, PARAGRAPH, NORMALISED = "summary.csv", "methods.txt", "normalised_counts.csv"
@@ -94,7 +93,6 @@ class Analysis:
 
     experiment: Experiment
     results: list[Result]
-    checks: SampleChecks
     planner: Planner
     folder: OutputFolder
 
@@ -178,7 +176,7 @@ class Analysis:
 
     def summary(self, with_paths: bool = True) -> list[str]:
         """Return the lines for the terminal."""
-        remarks = [*self.checks.warnings, *self.planner.notes]
+        remarks = [*self.experiment.checks.warnings, *self.planner.notes]
         return [
             *self.chance_warnings(),
             *self.experiment.notes,
@@ -204,8 +202,7 @@ def analyse(
     ]
     session = Session(folder, [*tables, SUMMARY, PARAGRAPH, NORMALISED, REPORT], planner, options)
     results = run_tests(session, experiment, assignments, null_check)
-    checks = check_samples(experiment.dataset, list(experiment.design.variables))
-    analysis = Analysis(experiment, results, checks, planner, folder)
+    analysis = Analysis(experiment, results, planner, folder)
     record = {
         "experiment_key": experiment.key,
         "configuration": experiment.record,
@@ -281,7 +278,7 @@ def _write(analysis: Analysis, session: Session, staging: Path, manifest: Manife
         samples=experiment.design.variables,
         setup=[*analysis.setup, *[NULL_CHECK] * bool(summary["null_calls"].notna().any())],
         methods_paragraph=paragraph,
-        extra=[sample_section(analysis.checks)],
+        extra=[sample_section(experiment.checks)],
         notes=[*also, *experiment.notes],
     )
     write_page(staging, "Differential expression", sections)

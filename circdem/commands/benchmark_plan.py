@@ -102,7 +102,7 @@ def _load_source(settings: SourceSettings, configuration: Configuration) -> Sour
     )
     listed = [(sample, group) for group, members in (settings.groups or {}).items() for sample in members]
     samples = sheet or pd.DataFrame(listed, columns=["sample_id", "condition"])
-    reading = {
+    reading: dict[str, Any] = {
         "file_format": settings.format,
         "columns": settings.columns,
         "keep_shallow": settings.keep_shallow,

@@ -17,6 +17,7 @@ from circdem.core.errors import InputError
 from circdem.core.keys import file_hash, key_of, table_key
 from circdem.core.study import sizes_label
 from circdem.inputs.design import DesignOptions, build_design
+from circdem.qc.samples import SampleChecks, check_samples
 from circdem.stats.tmm import tmm_factors
 from circdem.store.jobs import RealMatrix
 
@@ -102,6 +103,10 @@ class Experiment:
         described = [self.design.describe(hypothesis) for hypothesis in self.design.hypotheses]
         annotations = self.dataset.annotations.to_csv()
         return key_of(list(map(table_key, tables)), annotations, self.record["design"], described)
+
+    @cached_property
+    def checks(self) -> SampleChecks:
+        return check_samples(self.dataset, list(self.design.variables.columns))
 
     @property
     def group_sizes(self) -> pd.Series:

@@ -195,7 +195,7 @@ class StudyPlan:
             )
         enough = table[table["holds_fdr"] & (table["recall_abundant"] >= options.target_recall)]
         if enough.empty:
-            best = table.loc[table["recall_abundant"].idxmax()]
+            best = table.nlargest(1, "recall_abundant").iloc[0]
             return (
                 f"No size that was tried finds {aim} and holds the FDR. The highest recall of these is "
                 f"{percent(best['recall_abundant'])}, with {_in_words(*best[POINT])}. Try larger --sizes."

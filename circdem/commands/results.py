@@ -96,10 +96,9 @@ def run_tests(
         {job: matrices[job.method.layers] for job in (*tests, *ratio_tests.values())},
         [trial for trials in null_trials.values() for trial in trials],
     )
+    ratios = {hypothesis: outcomes[test] for hypothesis, test in ratio_tests.items()}
     beside = {
-        hypothesis: _beside_results(
-            experiment, hypothesis, outcomes.get(ratio_tests.get(hypothesis)), planner
-        )
+        hypothesis: _beside_results(experiment, hypothesis, ratios.get(hypothesis), planner)
         for hypothesis in assignments
     }
     results = []

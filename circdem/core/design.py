@@ -85,7 +85,7 @@ class Design:
         numbers = count(1)
         return {
             name: name if name in ("condition", "subject") else f"covariate_{next(numbers)}"
-            for name in self.variables
+            for name in self.variables.columns
         }
 
     @cached_property
@@ -109,7 +109,9 @@ class Design:
 
         Methods fit standardised numbers, so their fold change over this is the one per unit of the user's.
         """
-        return float(self.variables[list(hypothesis.term)].select_dtypes("number").std().prod())
+        return float(
+            self.variables[list(hypothesis.term)].select_dtypes("number").std().to_numpy(float).prod()
+        )
 
     def describe(self, hypothesis: Hypothesis) -> str:
         """Return the hypothesis in words, with what its fold change is."""

@@ -88,5 +88,5 @@ def _input_of(job: Job, store: Store) -> MatrixInput:
         samples = job.model.two_group_view(samples)
     columns = tables["samples"].index.get_indexer(samples.index)
     weights = store.outcome(job.weights, tables["counts"].index).table if job.weights else None
-    layers = {name: tables[name].iloc[:, columns] for name in job.method.layers}
+    layers = {str(name): tables[name].iloc[:, columns] for name in job.method.layers}
     return MatrixInput(tables["counts"].iloc[:, columns], samples, weights, design, contrast, layers)

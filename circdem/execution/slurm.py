@@ -104,7 +104,7 @@ class SlurmExecutor:
     def _describe(self, jobs: Sequence[Job]) -> Shard:
         return Shard(
             store=self._store.root,
-            runtime=self._workspace.engine and self._workspace.engine.name,
+            runtime=self._workspace.engine.name if self._workspace.engine else None,
             limits=self._limits,
             tools=tuple(folder.resolve() for folder in self._workspace.execution.tools),
             descriptions=tuple(map(JobDescription.of, jobs)),

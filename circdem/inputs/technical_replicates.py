@@ -36,7 +36,7 @@ def sum_replicates(dataset: Dataset, variables: pd.DataFrame) -> Dataset:
 
     by_name = dataset.samples.groupby(names.to_numpy(), sort=False)
     samples = by_name.first().mask(by_name.nunique() > 1, "").rename_axis("sample_id")
-    samples[list(variables)] = by_name.first()[list(variables)]
+    samples[variables.columns] = by_name.first()[variables.columns]
     if column := library_size_column(dataset):
         try:
             samples[column] = summed(library_sizes(dataset).to_frame().T).iloc[0].astype(int).astype(str)
