@@ -98,7 +98,8 @@ class Planner:
     def _may_use_host(self, method: Method) -> bool:
         """Our own Python methods need nothing that circdem has not installed."""
         tool = self.catalogue.tool_of(method)
-        is_ours = method.implementation == "original" and tool.folder.parent == BUNDLED_TOOLS
+        is_bundled_python = tool.folder.parent == BUNDLED_TOOLS and tool.declaration.base == "python"
+        is_ours = is_bundled_python and method.implementation == "original"
         runtime = self.execution.runtime
         return runtime == "host" or (runtime == "auto" and is_ours and not self._lock)
 

@@ -118,7 +118,8 @@ def test_resuming_keeps_finished_runs_and_a_second_run_rewrites_nothing(run):
 
 def test_a_dry_run_writes_nothing_and_counts_no_fewer_runs(run, tmp_path):
     output = advise(run.inputs, tmp_path / "new", "--dry-run").output
-    assert int(output.split("Runs: ")[1].split(", ")[0]) >= len(written(run.outdir / "circdem-store/results"))
+    estimated = int(output.split("Runs: ")[1].split(", ")[0].replace(",", ""))
+    assert estimated >= len(written(run.outdir / "circdem-store/results"))
     assert not (tmp_path / "new").exists()
 
 
