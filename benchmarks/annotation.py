@@ -19,7 +19,7 @@ from pathlib import Path
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import annotate
 
 CIRCLES = 200_000

@@ -17,9 +17,9 @@ import pandas as pd
 
 from circdem.core.dataset import Dataset
 from circdem.core.model import Model
-from circdem.qc.overall_shift import overall_shift
-from circdem.qc.samples import check_samples
-from tests.qc.studies import invent, read_folder, swapped
+from circdem.description.overall_shift import overall_shift
+from circdem.description.samples import check_samples
+from tests.description.studies import invent, read_folder, swapped
 
 SIMULATIONS = 20
 SWAPS = 10

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from circdem.core.errors import CircdemError, InputError, MachineryError
+from circdem.errors import CircdemError, InputError, MachineryError
 
 if TYPE_CHECKING:
     from circdem.api import Advice, advise, analyse, benchmark, power, qc, read_study

@@ -21,10 +21,10 @@ from circdem.commands.benchmark_plan import read_plan
 from circdem.commands.experiment import Data, Experiment, FilePath, Inputs, load_experiment
 from circdem.commands.planner import Planner
 from circdem.core.declarations import Declared, validate
-from circdem.core.errors import CircdemError, did_you_mean
 from circdem.core.locations import DEFAULT_CONFIG, DEFAULT_OUTDIR
 from circdem.core.names import Names, as_names
 from circdem.core.study import Study
+from circdem.errors import CircdemError, did_you_mean
 from circdem.execution.estimates import estimate
 from circdem.execution.settings import Execution, RunOptions
 from circdem.inputs.design import DesignOptions

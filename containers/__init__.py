@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from circdem.core.errors import InputError, MachineryError, did_you_mean
 from circdem.core.locations import cache_folder
+from circdem.errors import InputError, MachineryError, did_you_mean
 from containers.launcher import Launcher
 
 __all__ = ["ENGINES", "LAUNCHERS", "Launcher", "find_launcher", "shared_temporary_folder"]

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from circdem.core.errors import MachineryError
 from circdem.core.files import PARTIAL_MARK, write_text
 from circdem.core.locations import cache_folder
+from circdem.errors import MachineryError
 from circdem.methods.recipes import Recipe
 from containers.launcher import Launcher, Progress, quietly
 from containers.process import run_attached

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.core.errors import DISK_FULL, MachineryError
 from circdem.core.limits import Limits
 from circdem.core.outcome import Outcome, Status
+from circdem.errors import DISK_FULL, MachineryError
 from circdem.methods.catalogue import Method
 from circdem.methods.recipes import Recipe
 from containers import contract

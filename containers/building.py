@@ -12,7 +12,7 @@ from pathlib import Path
 import docker
 from docker.errors import APIError, ImageNotFound
 
-from circdem.core.errors import MachineryError
+from circdem.errors import MachineryError
 from circdem.methods.recipes import Recipe
 from containers.launcher import Progress, machine_name
 

@@ -13,9 +13,9 @@ from docker.utils.socket import SocketError, frames_iter
 from filelock import FileLock
 from requests import RequestException
 
-from circdem.core.errors import MachineryError
 from circdem.core.files import write_text
 from circdem.core.locations import cache_folder
+from circdem.errors import MachineryError
 from circdem.methods.recipes import Recipe
 from containers import building
 from containers.launcher import Launcher, Progress, quietly

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from circdem.core.errors import MachineryError
 from circdem.core.keys import key_of
+from circdem.errors import MachineryError
 from circdem.methods.recipes import Recipe
 from containers.host_software import software_for
 from containers.launcher import Launcher, Progress, quietly

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from circdem.core.errors import MachineryError
+from circdem.errors import MachineryError
 from circdem.methods.recipes import Recipe, comparable_name
 
 # The user's profile is read, since it may add libraries. It may also print, so our lines are marked.

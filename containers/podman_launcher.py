@@ -10,7 +10,7 @@ from typing import Any
 
 import docker
 
-from circdem.core.errors import InputError, MachineryError
+from circdem.errors import InputError, MachineryError
 from containers.docker_launcher import DockerLauncher
 
 ROOT_SOCKET = Path("/run/podman/podman.sock")

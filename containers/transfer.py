@@ -11,10 +11,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from circdem.core.errors import InputError, MachineryError
 from circdem.core.files import atomically
 from circdem.core.keys import file_hash, key_of
 from circdem.core.locations import cache_folder
+from circdem.errors import InputError, MachineryError
 from circdem.methods.image_lock import LOCK_FILE, ImageLock, LockedImage, read_image_lock, write_image_lock
 from circdem.methods.recipes import Recipe
 from containers.launcher import Launcher, Progress, machine_name

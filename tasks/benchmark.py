@@ -11,8 +11,8 @@ import luigi
 from circdem.commands.benchmark import OUTPUTS, is_finished
 from circdem.commands.benchmark_plan import BenchmarkPlan, read_plan
 from circdem.commands.session import Session
-from circdem.core.errors import EXPECTED_ERRORS, MachineryError, explain
 from circdem.core.locations import DEFAULT_CONFIG, DEFAULT_OUTDIR
+from circdem.errors import EXPECTED_ERRORS, MachineryError, explain
 from circdem.execution.progress import Channel, Monitor
 from circdem.execution.settings import RunOptions
 from circdem.store.output_folder import REPORT, OutputFolder

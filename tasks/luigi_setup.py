@@ -6,7 +6,7 @@ import sys
 import luigi
 import requests
 
-from circdem.core.errors import EXPECTED_ERRORS
+from circdem.errors import EXPECTED_ERRORS
 from circdem.execution.settings import default_workers
 
 DEFAULTS = {

@@ -11,7 +11,7 @@ from typing import Any
 import luigi
 from threadpoolctl import threadpool_limits
 
-from circdem.core.errors import EXPECTED_ERRORS, MachineryError, explain
+from circdem.errors import EXPECTED_ERRORS, MachineryError, explain
 from circdem.execution.running import Workspace
 
 STATUS_EVERY_SECONDS = 1.0

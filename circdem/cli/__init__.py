@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from circdem.cli import convert, doctor, images, methods, studies
-from circdem.core.errors import EXPECTED_ERRORS, explain
+from circdem.errors import EXPECTED_ERRORS, explain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from circdem.cli import options as shared
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 
 
 @shared.with_options({name: option for name, option in shared.INPUT.items() if name != "compare"})

@@ -12,8 +12,8 @@ import typer
 
 from circdem.cli import options as shared
 from circdem.cli.images import recipes_for
-from circdem.core.errors import MachineryError, explain
 from circdem.core.locations import cache_folder
+from circdem.errors import MachineryError, explain
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.recipes import recipe_of
 

@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from circdem.cli import options as shared
-from circdem.core.errors import InputError
 from circdem.core.names import as_names
+from circdem.errors import InputError
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.image_lock import LOCK_FILE, read_image_lock
 from circdem.methods.recipes import Recipe, recipe_of

@@ -23,9 +23,7 @@ def example(folder: Annotated[Path, Argument(help="A folder that does not exist 
 @with_options(INPUT | DESIGN)
 def qc(samples: Samples, outdir: Outdir, **options: Any) -> None:
     """Are my samples sound? Flag failed, outlying and swapped ones."""
-    from circdem import api
-
-    api.qc(samples=samples, outdir=outdir, **options)
+    circdem.qc(samples=samples, outdir=outdir, **options)
 
 
 @with_options(INPUT | DESIGN | RUNNING)

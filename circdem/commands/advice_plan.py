@@ -6,7 +6,7 @@ from functools import cached_property
 
 from circdem.commands.experiment import Experiment
 from circdem.commands.planner import Planner, named_in
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.methods.catalogue import Method
 from circdem.selection.race import Round, screening_rounds, validation_round
 from circdem.selection.settings import Candidate, RaceSettings

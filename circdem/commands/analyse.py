@@ -22,13 +22,13 @@ from circdem.commands.results import (
     write_normalised,
 )
 from circdem.commands.session import Session
-from circdem.core.errors import MachineryError
 from circdem.core.files import write_csv, write_text
 from circdem.core.names import joined
+from circdem.description.overall_shift import describe, overall_shift
+from circdem.errors import MachineryError
 from circdem.evaluation import MAIN_ALPHA
 from circdem.execution.settings import RunOptions
 from circdem.methods.catalogue import Method
-from circdem.qc.overall_shift import describe, overall_shift
 from circdem.store.output_folder import REPORT, OutputFolder
 
 SUMMARY, PARAGRAPH, NORMALISED = "summary.csv", "methods.txt", "normalised_counts.csv"

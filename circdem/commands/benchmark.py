@@ -11,8 +11,8 @@ from circdem.commands.publishing import Manifest, is_published, publish
 from circdem.commands.scoring import gather_scores, stack
 from circdem.core.files import write_csv
 from circdem.core.keys import key_of
+from circdem.description.source import DESCRIPTION_VERSION, describe_source
 from circdem.evaluation import summarise
-from circdem.qc.source import DESCRIPTION_VERSION, describe_source
 from circdem.store.output_folder import REPORT, OutputFolder
 from circdem.store.store import Store
 

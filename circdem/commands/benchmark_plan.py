@@ -15,12 +15,12 @@ from circdem.commands.experiment import Experiment, Inputs, prepare
 from circdem.commands.planner import Planner, design_obstacle, named_in
 from circdem.core.dataset import Dataset
 from circdem.core.declarations import read_yaml
-from circdem.core.errors import InputError
 from circdem.core.keys import key_of
 from circdem.core.study import Study
+from circdem.description.filters import apply_filter, passes_filter
+from circdem.errors import InputError
 from circdem.inputs.groups import two_group_study
 from circdem.methods.catalogue import Method
-from circdem.qc.filters import apply_filter, passes_filter
 from circdem.simulators.scenario import Scenario, SimulatedMatrix
 from circdem.store.jobs import Job, Trial, jobs_of
 from circdem.store.output_folder import refuse_newer_format

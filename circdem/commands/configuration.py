@@ -9,11 +9,11 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, model_validator
 
 from circdem.core.declarations import Declared, Name, as_list, validate
-from circdem.core.errors import did_you_mean
 from circdem.core.study import GroupSizes, Kind, sizes_label
+from circdem.description.filters import LabelBlindFilter
+from circdem.errors import did_you_mean
 from circdem.execution.settings import Execution
 from circdem.inputs.design import DesignOptions
-from circdem.qc.filters import LabelBlindFilter
 from circdem.simulators import SIMULATORS, SimulationSettings
 from circdem.simulators.scenario import AS_GIVEN
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from circdem.commands.configuration import Download
-from circdem.core.errors import InputError
 from circdem.core.keys import file_hash
 from circdem.core.locations import cache_folder
+from circdem.errors import InputError
 
 
 def fetch(download: Download) -> Path:

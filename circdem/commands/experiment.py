@@ -13,11 +13,11 @@ import pandas as pd
 from circdem import inputs
 from circdem.core.dataset import Dataset
 from circdem.core.design import Design, Hypothesis, Pilot
-from circdem.core.errors import InputError
 from circdem.core.keys import file_hash, key_of, table_key
 from circdem.core.study import sizes_label
+from circdem.description.samples import SampleChecks, check_samples
+from circdem.errors import InputError
 from circdem.inputs.design import DesignOptions, build_design
-from circdem.qc.samples import SampleChecks, check_samples
 from circdem.stats.tmm import tmm_factors
 from circdem.store.jobs import RealMatrix
 

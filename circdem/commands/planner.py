@@ -8,9 +8,9 @@ import pandas as pd
 
 from circdem.commands.experiment import MIN_FEATURES_TO_NORMALISE, Experiment
 from circdem.core.design import Hypothesis, Measure
-from circdem.core.errors import InputError, MachineryError
 from circdem.core.locations import BUNDLED_TOOLS
 from circdem.core.model import Model, has_full_rank
+from circdem.errors import InputError, MachineryError
 from circdem.execution.running import host_launcher
 from circdem.execution.settings import Execution
 from circdem.methods.catalogue import SETS, Catalogue, Method, load_catalogue

@@ -20,9 +20,9 @@ from circdem.commands.publishing import Manifest, publish
 from circdem.commands.session import Session
 from circdem.core.declarations import Declared
 from circdem.core.design import Hypothesis
-from circdem.core.errors import CircdemError, InputError
 from circdem.core.files import write_csv
 from circdem.core.names import as_names
+from circdem.errors import CircdemError, InputError
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.evidence import summarise_runs
 from circdem.evaluation.recall import lower_edges

@@ -9,10 +9,10 @@ from circdem.commands.experiment import Inputs
 from circdem.commands.publishing import Manifest, publish
 from circdem.core.dataset import Dataset
 from circdem.core.files import write_csv
+from circdem.description.read_classes import reads_per_gene
+from circdem.description.samples import SampleChecks, check_samples
 from circdem.inputs import read_genes
 from circdem.inputs.design import DesignOptions, read_terms
-from circdem.qc.read_classes import reads_per_gene
-from circdem.qc.samples import SampleChecks, check_samples
 from circdem.store.output_folder import REPORT, OutputFolder
 
 SAMPLES = "samples.csv"

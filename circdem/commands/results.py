@@ -13,9 +13,9 @@ from circdem.commands.null_check import null_calls, plan_null_check
 from circdem.commands.planner import Planner
 from circdem.commands.session import Session
 from circdem.core.design import Hypothesis
-from circdem.core.errors import InputError
 from circdem.core.files import write_csv
 from circdem.core.outcome import Outcome
+from circdem.errors import InputError
 from circdem.evaluation import MAIN_ALPHA
 from circdem.methods.catalogue import Method
 from circdem.stats.host_change import host_log2fc

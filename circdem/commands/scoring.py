@@ -7,9 +7,9 @@ import pandas as pd
 
 from circdem.core.keys import key_of
 from circdem.core.study import Study
+from circdem.description.fidelity import FIDELITY_VERSION, measure_fidelity
 from circdem.evaluation import SCORER_VERSION, score_matrix, score_runs
 from circdem.execution.running import Workspace
-from circdem.qc.fidelity import FIDELITY_VERSION, measure_fidelity
 from circdem.simulators.scenario import SimulatedMatrix
 from circdem.store.jobs import Trial
 from circdem.store.store import Store, Tables

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from circdem.core.errors import InputError, did_you_mean
+from circdem.errors import InputError, did_you_mean
 
 # YAML and notebooks give a name such as 2019 as a number.
 Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]

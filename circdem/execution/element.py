@@ -8,7 +8,7 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from circdem.core.declarations import read_yaml, validate
-from circdem.core.errors import EXPECTED_ERRORS, MachineryError, explain
+from circdem.errors import EXPECTED_ERRORS, MachineryError, explain
 from circdem.execution.batches import by_container
 from circdem.execution.running import Workspace
 from circdem.execution.settings import Execution

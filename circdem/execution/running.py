@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from circdem.core.errors import MachineryError
+from circdem.errors import MachineryError
 from circdem.execution.batches import Batch
 from circdem.execution.progress import Channel
 from circdem.execution.settings import Execution

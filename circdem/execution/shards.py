@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Self
 
 from circdem.core.declarations import Declared
-from circdem.core.errors import InputError
 from circdem.core.limits import Limits
 from circdem.core.model import Model
+from circdem.errors import InputError
 from circdem.execution.batches import startup_seconds
 from circdem.execution.settings import SlurmSettings
 from circdem.methods.catalogue import Catalogue, Tool, load_catalogue

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from circdem.core.errors import InputError, MachineryError
 from circdem.core.files import write_text
 from circdem.core.keys import key_of
+from circdem.errors import InputError, MachineryError
 from circdem.execution import slurm_queue
 from circdem.execution.estimates import cost_model
 from circdem.execution.executor import provide_images

@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from circdem.core.errors import MachineryError
+from circdem.errors import MachineryError
 
 DEFAULT_MAX_ARRAY_SIZE = 1001
 ENDED = {

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.annotation_positions import (
     MIN_MATCHED_SHARE,

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs.cells import find_column, quoted
 from circdem.inputs.coordinates import BadRow, Junction, coordinate_columns, junction
 

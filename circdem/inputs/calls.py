@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs.blocks import Column, Irregular
 from circdem.inputs.cells import Content, CountValues, NotACount
 from circdem.inputs.coordinates import BadRow, Junction, junctions, named_junction

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs.cells import words_of
 from circdem.inputs.dcc import dcc_coordinates_path
 from circdem.inputs.opening import is_file

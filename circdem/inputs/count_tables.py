@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.cells import Content, as_number
 from circdem.inputs.columns import Columns

@@ -6,7 +6,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs.cells import counted, listed
 from circdem.inputs.summary_rows import refuse_unnamed_summary, summary_names
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.calls import Field, Fields, read_calls
 from circdem.inputs.cells import find_column

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs.cells import as_number, header_key, is_missing, listed, may_be_thousands, quoted
 
 # The column of `Dataset.samples` with the mapped reads that the detector's files state.

@@ -11,10 +11,10 @@ from pydantic import BeforeValidator, Field
 from circdem.core.dataset import Dataset
 from circdem.core.declarations import Declared, Name, as_list
 from circdem.core.design import Design, FeatureFilter, Measure
-from circdem.core.errors import InputError
 from circdem.core.model import Term
 from circdem.core.names import as_names
 from circdem.core.study import MIN_DETECTIONS, Study
+from circdem.errors import InputError
 from circdem.inputs import depths
 from circdem.inputs.cells import listed, quoted
 from circdem.inputs.formula import parse_terms, with_lower_terms

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from circdem.core.errors import InputError, did_you_mean
+from circdem.errors import InputError, did_you_mean
 from circdem.inputs.calls import Field, Fields
 from circdem.inputs.cells import as_number, header_key, quoted
 from circdem.inputs.coordinates import BadRow, coordinate_columns

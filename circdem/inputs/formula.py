@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import combinations
 
-from circdem.core.errors import InputError
 from circdem.core.model import Term
+from circdem.errors import InputError
 from circdem.inputs.cells import quoted
 
 # Each doubles the number of terms.

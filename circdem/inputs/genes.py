@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.alignment import matching_rows
 from circdem.inputs.cells import find_column, header_key, listed

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pandas as pd
 
 from circdem.core.design import Hypothesis
-from circdem.core.errors import InputError
 from circdem.core.model import Term, is_factor
+from circdem.errors import InputError
 from circdem.inputs.cells import composed, listed, quoted
 
 # An output folder has these already.

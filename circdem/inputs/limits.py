@@ -1,6 +1,6 @@
 """The sizes past which input is refused. All lie well above the largest real studies."""
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 
 MAX_FEATURES = 2_000_000
 MAX_SAMPLES = 2_000

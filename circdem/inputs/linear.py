@@ -9,7 +9,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs.alignment import matching_rows
 from circdem.inputs.cells import listed, quoted
 from circdem.inputs.companions import linear_path

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.calls import Field, Fields, read_calls
 from circdem.inputs.cells import Content, as_number, counted, find_column, header_key, listed, words_of

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.blocks import Irregular
 from circdem.inputs.cells import Content, CountValues, NotACount, quoted, unused_name

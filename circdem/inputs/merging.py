@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.calls import UNREADABLE, Calls, Fields
 from circdem.inputs.cells import Content, counted, listed, quoted

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from circdem.core.errors import InputError, did_you_mean
+from circdem.errors import InputError, did_you_mean
 from circdem.inputs.cells import Content, composed, counted, listed, quoted, words_of
 
 # DCC and CIRI3 name a column after the alignment file.

@@ -16,7 +16,7 @@ from xml.etree.ElementTree import ParseError
 
 import pandas as pd
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.blocks import Column, frame_blocks, line_feeds, text_blocks
 from circdem.inputs.cells import as_text

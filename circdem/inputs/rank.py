@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from circdem.core.design import Design
-from circdem.core.errors import InputError
 from circdem.core.model import Model, Term, has_full_rank, is_factor
+from circdem.errors import InputError
 from circdem.inputs.cells import listed, quoted
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError
 from circdem.core.study import Study
+from circdem.errors import InputError
 from circdem.inputs.columns import parse_columns
 from circdem.inputs.companions import companions, host_genes_path, refuse_by_name
 from circdem.inputs.count_tables import CountTable

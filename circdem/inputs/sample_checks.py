@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs.cells import quoted
 
 # Shares of the median sample's reads.

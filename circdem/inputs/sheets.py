@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.cells import counted, header_key, listed, quoted, unused_name
 from circdem.inputs.depths import library_size_notes

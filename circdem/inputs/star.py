@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.annotation_positions import MIN_MATCHED_SHARE, circle_positions, share_of
 from circdem.inputs.cells import counted, quoted

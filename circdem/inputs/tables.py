@@ -13,7 +13,7 @@ from statistics import mode
 
 import pandas as pd
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.blocks import Column, Irregular
 from circdem.inputs.cells import as_number, counted, is_missing

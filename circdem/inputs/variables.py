@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError, did_you_mean
+from circdem.errors import InputError, did_you_mean
 from circdem.inputs.cells import as_number, header_key, is_missing, listed, may_be_thousands, quoted
 from circdem.inputs.groups import merge_letter_case
 from circdem.inputs.levels import order_levels

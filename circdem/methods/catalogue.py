@@ -9,9 +9,9 @@ from pydantic import Field, model_validator
 
 from circdem.core.declarations import Declared, read_yaml, validate
 from circdem.core.design import Measure
-from circdem.core.errors import InputError, did_you_mean
 from circdem.core.locations import BUNDLED_TOOLS
 from circdem.core.model import HypothesisKind
+from circdem.errors import InputError, did_you_mean
 
 DECLARATION_FILE = "methods.yaml"
 SETS = ("default", "paper", "all")

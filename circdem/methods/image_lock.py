@@ -5,8 +5,8 @@ from pathlib import Path
 from pydantic import Field
 
 from circdem.core.declarations import Declared, read_yaml, validate
-from circdem.core.errors import InputError
 from circdem.core.files import write_text
+from circdem.errors import InputError
 from circdem.methods.recipes import Recipe
 
 LOCK_FILE = "images.lock.json"

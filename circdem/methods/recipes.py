@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from circdem.core.errors import InputError
 from circdem.core.keys import key_of
 from circdem.core.locations import BUNDLED_TOOLS
+from circdem.errors import InputError
 from circdem.methods.catalogue import DECLARATION_FILE, Tool
 
 _LANGUAGE_PINS = {"r-base-core": "R", "python3": "Python", "python3-venv": "Python"}

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.evaluation.clustering import canberra, complete_linkage, euclidean, leaf_order
 from circdem.plots.rows import Methods, checked, draw_tree, labels_of, method_rows
 from circdem.plots.style import MID_GREY, Panels, drawing_on_panels

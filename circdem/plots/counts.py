@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.clustering import complete_linkage, euclidean, leaf_order
 from circdem.plots.style import MID_GREY, drawing_on, look

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.results import ratio
 from circdem.plots.style import BLUE, COLUMN_INCHES, GREY, MID_GREY, VERMILION, WIDTH_INCHES, drawing_on

@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator
 from scipy.cluster import hierarchy
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.plots import style
 from circdem.plots.tables import require
 from circdem.plots.text import shortened

@@ -1,4 +1,4 @@
-"""Figures of the sample checks, from the tables of `circdem.qc`."""
+"""Figures of the sample checks, from the tables of `circdem.description`."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -11,12 +11,12 @@ from matplotlib.ticker import MaxNLocator
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from circdem.core.errors import InputError
+from circdem.description.read_classes import READ_CLASSES
+from circdem.errors import InputError
 from circdem.plots.results import label_points
 from circdem.plots.style import GREY, PALETTE, WIDTH_INCHES, drawing_on, look
 from circdem.plots.tables import indexed, require
 from circdem.plots.text import shortened
-from circdem.qc.read_classes import READ_CLASSES
 
 MOST_LABELLED_POINTS = 12
 MOST_NAMED_SAMPLES = 70

@@ -16,6 +16,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from circdem.description.filters import FILTERS
 from circdem.plots.style import (
     BLUE,
     COLUMN_INCHES,
@@ -26,7 +27,6 @@ from circdem.plots.style import (
     drawing_on_panels,
     look,
 )
-from circdem.qc.filters import FILTERS
 
 FILTER_LABELS: dict[str, str] = {name: name.replace("_", " ").capitalize() for name in FILTERS}
 BARS: dict[str, dict[str, Any]] = {

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.plots.text import avoid_ligatures, keep_literal, replace_undrawable, write_log_ticks_plainly
 
 Drawing = Figure | Axes | Sequence[Axes]

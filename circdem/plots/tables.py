@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.plots.text import shortened
 
 

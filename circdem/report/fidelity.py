@@ -4,8 +4,8 @@ from functools import partial
 
 import pandas as pd
 
+from circdem.description.fidelity import CHARACTERISTICS
 from circdem.plots.fidelity import fidelity_distances, fidelity_overlays
-from circdem.qc.fidelity import CHARACTERISTICS
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
 
 CELL = ["source", "simulator", "samples_per_group", "kind"]

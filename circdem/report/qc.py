@@ -5,9 +5,9 @@ from functools import partial
 
 import pandas as pd
 
+from circdem.description.read_classes import READ_CLASSES
+from circdem.description.samples import SampleChecks
 from circdem.plots import samples as plots
-from circdem.qc.read_classes import READ_CLASSES
-from circdem.qc.samples import SampleChecks
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table, notes_section
 
 _NEEDS = {

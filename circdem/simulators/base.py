@@ -7,8 +7,8 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from circdem.core.errors import InputError
 from circdem.core.study import MIN_DETECTIONS, GroupSizes, Kind, Simulation, Study, detected
+from circdem.errors import InputError
 from circdem.simulators.settings import SimulationSettings
 
 MIN_FEATURES = 10

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import bdtrc
 
 from circdem.core.design import Pilot
-from circdem.core.errors import InputError
 from circdem.core.keys import key_of
 from circdem.core.model import Model, is_factor
 from circdem.core.study import MIN_DETECTIONS, GroupSizes, Kind, Simulation, Study, sizes_label
+from circdem.errors import InputError
 from circdem.simulators import DESIGNED_SIMULATORS, SIMULATORS, SimulationSettings
 
 AS_GIVEN = "as_given"

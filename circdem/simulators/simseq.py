@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from circdem.core.errors import InputError
 from circdem.core.study import GroupSizes, Study
+from circdem.errors import InputError
 from circdem.simulators.base import RawMatrix, Simulator, group_layout
 from circdem.simulators.local_fdr import local_fdr
 from circdem.stats.chunks import row_chunks

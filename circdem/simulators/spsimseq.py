@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from circdem.core.errors import InputError
 from circdem.core.study import MIN_DETECTIONS, GroupSizes
+from circdem.errors import InputError
 from circdem.simulators.base import RawMatrix, Simulator, draw_depth_sources, group_layout
 from circdem.simulators.candidates import screen_features
 from circdem.simulators.correlation import correlation_loadings

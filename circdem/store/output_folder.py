@@ -10,9 +10,9 @@ from typing import Any
 
 from filelock import FileLock
 
-from circdem.core.errors import InputError
 from circdem.core.files import PARTIAL_MARK, write_text
 from circdem.core.keys import file_hash
+from circdem.errors import InputError
 from circdem.store.store import STORE_FOLDER, Store
 
 FORMAT_VERSION = 1

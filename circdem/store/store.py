@@ -16,11 +16,11 @@ import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from circdem.core.errors import MachineryError
 from circdem.core.files import atomically, write_text
 from circdem.core.limits import Limits
 from circdem.core.outcome import Outcome, Status
 from circdem.core.study import Simulation
+from circdem.errors import MachineryError
 from circdem.store.jobs import Job
 
 STORE_FOLDER = "circdem-store"

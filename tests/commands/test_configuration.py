@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from tests.support.commands import write_config
 from tests.support.scoring import plan_of
 

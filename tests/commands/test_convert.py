@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from circdem.cli import app
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from tests.support.commands import assert_one_error, run
 
 FILES = ("--counts", "counts.tsv", "--samples", "samples.csv")

@@ -8,7 +8,7 @@ import pytest
 
 from circdem.commands.configuration import Download
 from circdem.commands.downloads import fetch
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from tests.support.scoring import plan_of
 from tests.support.shared import REPOSITORY, shared_path, shared_study
 

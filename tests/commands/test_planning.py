@@ -17,8 +17,8 @@ from circdem.commands.methods_text import methods_paragraph
 from circdem.commands.null_check import MAX_SIMULATIONS, plan_null_check
 from circdem.commands.planner import Planner
 from circdem.commands.results import Result
-from circdem.core.errors import InputError, MachineryError
 from circdem.core.outcome import Outcome, Status
+from circdem.errors import InputError, MachineryError
 from circdem.execution.settings import Execution
 from circdem.inputs.design import DesignOptions
 from circdem.selection.race import run_race, validation_round

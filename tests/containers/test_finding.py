@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from circdem.cli import app
-from circdem.core.errors import InputError, MachineryError
+from circdem.errors import InputError, MachineryError
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.recipes import recipe_of
 from containers import find_launcher, podman_launcher

@@ -14,9 +14,9 @@ import pandas as pd
 import psutil
 import pytest
 
-from circdem.core.errors import MachineryError
 from circdem.core.limits import Limits
 from circdem.core.outcome import Status
+from circdem.errors import MachineryError
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.recipes import recipe_of
 from containers import find_launcher

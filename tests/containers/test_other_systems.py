@@ -8,7 +8,7 @@ from unittest.mock import MagicMock
 import pytest
 from docker.errors import ImageNotFound
 
-from circdem.core.errors import MachineryError
+from circdem.errors import MachineryError
 from circdem.execution import slurm_queue
 from circdem.methods.recipes import Recipe
 from containers import apptainer_launcher, find_launcher, shared_temporary_folder

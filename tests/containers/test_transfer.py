@@ -9,7 +9,7 @@ from contextlib import nullcontext
 
 import pytest
 
-from circdem.core.errors import InputError, MachineryError
+from circdem.errors import InputError, MachineryError
 from circdem.methods.image_lock import LOCK_FILE
 from circdem.methods.recipes import Recipe
 from containers.launcher import quietly

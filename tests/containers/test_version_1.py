@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.image_lock import LOCK_FILE, read_image_lock
 from circdem.methods.recipes import Recipe, base_recipe, recipe_of

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from circdem.core.errors import InputError
 from circdem.core.limits import Limits
+from circdem.errors import InputError
 from circdem.execution.settings import SlurmSettings
 from circdem.execution.shards import JobDescription, Shard, plan_shards
 from circdem.methods.catalogue import load_catalogue

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from circdem.core.errors import InputError, MachineryError
 from circdem.core.outcome import Outcome, Status
+from circdem.errors import InputError, MachineryError
 from circdem.execution import slurm, slurm_queue
 from circdem.execution.running import Workspace
 from circdem.execution.settings import Execution

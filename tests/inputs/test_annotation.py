@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from circdem.core.dataset import Dataset
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import annotation_gtf
 from circdem.inputs.annotation import annotate, read_genes
 from tests.support.shared import shared_path

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import input_files, read_dataset, read_junctions
 
 DAMAGES_PER_FORMAT = 20

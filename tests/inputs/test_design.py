@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import read_dataset, read_study, with_design
 from circdem.inputs.design import DesignOptions, build_design
 

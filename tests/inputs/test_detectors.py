@@ -2,7 +2,7 @@
 
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import blocks, input_files, read_matrix
 
 CIRI_HEADER = (

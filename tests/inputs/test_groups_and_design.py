@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import read_study, study_from_frames
 
 NAMES = [f"s{number}" for number in range(1, 7)]

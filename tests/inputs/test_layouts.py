@@ -2,7 +2,7 @@
 
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import read_dataset, read_matrix
 
 NAMES = ("N1", "N10", "T1", "T10")

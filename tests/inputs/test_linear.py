@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import (
     input_files,
     junction_files,

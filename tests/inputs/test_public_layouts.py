@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from circdem.cli import app
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from tests.support.shared import SHARED, shared_path
 
 COLUMNS = {

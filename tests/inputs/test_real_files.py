@@ -6,7 +6,7 @@ import re
 import pandas as pd
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import input_files, read_matrix, read_study
 from tests.support.shared import shared_path, shared_study
 

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import input_files, limits, read_matrix, read_study
 
 HEAD = "id,N1,N2,T1,T2\nc1,1,2,3,4\n"

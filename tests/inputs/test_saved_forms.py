@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from circdem.core.errors import InputError
 from circdem.core.files import write_csv
+from circdem.errors import InputError
 from circdem.inputs import blocks, read_matrix, read_study, study_from_frames
 
 MATRIX = [

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.inputs import library_sizes, order_groups, order_levels, read_dataset, read_study
 
 NAMES = ["c1", "c2", "c3", "t1", "t2", "t3"]

@@ -1,7 +1,7 @@
 import pytest
 
 from circdem.cli.methods import markdown_table
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.recipes import recipe_of
 from tests.support.shared import REPOSITORY, shared_path

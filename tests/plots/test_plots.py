@@ -12,7 +12,7 @@ from matplotlib.text import Text
 from pypdf import PdfReader
 
 from circdem import plots
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.evaluation import summarise
 from tests.support.outcomes import score_grid, with_calls
 from tests.support.results import invented_study

@@ -4,12 +4,12 @@ import pytest
 
 from circdem import plots
 from circdem.core.dataset import Dataset
-from circdem.qc.read_classes import reads_per_gene
-from circdem.qc.samples import check_samples
+from circdem.description.read_classes import reads_per_gene
+from circdem.description.samples import check_samples
 from circdem.report.blocks import Figure
 from circdem.report.page import write_page
 from circdem.report.qc import qc_sections, sample_section
-from tests.qc.studies import invent, swapped
+from tests.description.studies import invent, swapped
 
 pytestmark = pytest.mark.filterwarnings("error")
 NAME = r"<b>$\frac$ 皮肤"

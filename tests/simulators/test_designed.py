@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from circdem.core.design import FeatureFilter, Pilot
-from circdem.core.errors import InputError
 from circdem.core.model import Model, has_full_rank
+from circdem.errors import InputError
 from circdem.simulators import DESIGNED_SIMULATORS, SimulationSettings
 from circdem.simulators.designed.labels import Labels
 

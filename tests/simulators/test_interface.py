@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from circdem.core.declarations import validate
-from circdem.core.errors import InputError
 from circdem.core.study import Study
+from circdem.errors import InputError
 from circdem.simulators import SIMULATORS, SimulationSettings
 from circdem.stats import chunks
 from tests.simulators.sources import made_up_source, real_positions, study_of

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.simulators import SimulationSettings
 from circdem.simulators.local_fdr import local_fdr
 from circdem.simulators.simseq import SimSeq, rank_sum_p_values

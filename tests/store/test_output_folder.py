@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from circdem.core.errors import InputError
+from circdem.errors import InputError
 from circdem.store.output_folder import FORMAT_VERSION, OutputFolder
 
 

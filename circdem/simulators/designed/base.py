@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.design import Pilot
-from circdem.core.errors import InputError
 from circdem.core.study import Kind, Simulation
+from circdem.errors import InputError
 from circdem.simulators.base import MIN_FEATURES, MIN_GROUP_SIZE, shuffled_simulation
 from circdem.simulators.designed.changes import draw_changes, tested_columns
 from circdem.simulators.designed.effects import Layer, fit_layer

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from circdem.qc import zero_inflation
-from circdem.qc.count_models import Fit
-from circdem.qc.filters import apply_filter
-from circdem.qc.tagwise import shrunken_dispersions
-from circdem.qc.zero_inflation import (
+from circdem.description import zero_inflation
+from circdem.description.count_models import Fit
+from circdem.description.filters import apply_filter
+from circdem.description.tagwise import shrunken_dispersions
+from circdem.description.zero_inflation import (
     Comparison,
     Libraries,
     compare_count_models,

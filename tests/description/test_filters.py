@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from circdem.qc.filters import LabelBlindFilter, apply_filter, passes_filter
+from circdem.description.filters import LabelBlindFilter, apply_filter, passes_filter
 
 COUNTS = [
     [0, 0, 0, 0, 0, 0, 0],

@@ -4,7 +4,7 @@ from scipy import optimize, special, stats
 from statsmodels.discrete.count_model import ZeroInflatedNegativeBinomialP
 from statsmodels.discrete.discrete_model import NegativeBinomial
 
-from circdem.qc.count_models import fit_nb, fit_zinb
+from circdem.description.count_models import fit_nb, fit_zinb
 
 SIZES = np.linspace(0.5, 2, 60)
 GROUPS = np.arange(60) % 2

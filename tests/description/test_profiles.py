@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 
-from circdem.qc.profiles import average_log_cpm, biological_cv, pair_correlations
+from circdem.description.profiles import average_log_cpm, biological_cv, pair_correlations
 from circdem.stats.negative_binomial import fit_rates
 
 IN_B = np.array([False, False, True, True])

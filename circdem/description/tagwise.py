@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import polygamma, xlogy
 
-from circdem.qc.profiles import average_log_cpm
+from circdem.description.profiles import average_log_cpm
 from circdem.stats.negative_binomial import adjusted_profile, fit_rates
 
 DISPERSION_GRID = 0.1 * 2 ** np.linspace(-10, 10, 21)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.study import Study
-from circdem.qc.filters import FILTERS, passes_filter
-from circdem.qc.zero_inflation import compare_count_models
+from circdem.description.filters import FILTERS, passes_filter
+from circdem.description.zero_inflation import compare_count_models
 
 DESCRIPTION_VERSION = 1
 

@@ -6,8 +6,8 @@ from statsmodels.stats.anova import anova_lm
 
 from circdem.core.design import Hypothesis
 from circdem.core.model import Model
-from circdem.qc.overall_shift import Shift, describe, overall_shift
-from tests.qc.studies import invent, read_folder
+from circdem.description.overall_shift import Shift, describe, overall_shift
+from tests.description.studies import invent, read_folder
 from tests.support.shared import shared_path
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.study import Study
-from circdem.qc.count_models import Fit, fit_nb, fit_zinb
-from circdem.qc.filters import FILTERS, Filter, passes_filter
-from circdem.qc.tagwise import shrunken_dispersions
+from circdem.description.count_models import Fit, fit_nb, fit_zinb
+from circdem.description.filters import FILTERS, Filter, passes_filter
+from circdem.description.tagwise import shrunken_dispersions
 from circdem.stats.negative_binomial import fit_rates, log_density
 from circdem.stats.tmm import tmm_factors
 

@@ -9,15 +9,15 @@ import pandas as pd
 
 from circdem.core.dataset import Dataset
 from circdem.core.names import joined
-from circdem.inputs.cells import is_missing
-from circdem.qc import confounders, identity, sex
-from circdem.qc.similarity import (
+from circdem.description import confounders, identity, sex
+from circdem.description.similarity import (
     abundant_profiles,
     adjusted_correlations,
     correlate,
     poisson_correlations,
     principal_components,
 )
+from circdem.inputs.cells import is_missing
 
 FAILED, OUTLIER = "failed", "outlier"
 GROUP_SWAP, SUBJECT_SWAP, SEX_MISMATCH = "group_swap", "subject_swap", "sex_mismatch"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from circdem.qc.source import cumulative_means, describe_source, filter_effects, overview
+from circdem.description.source import cumulative_means, describe_source, filter_effects, overview
 from tests.support.shared import shared_study
 
 COUNTS = [[0, 0, 0, 0], [4, 0, 0, 0], [1, 1, 0, 0], [2, 0, 0, 4], [15, 16, 1, 40]]

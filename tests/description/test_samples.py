@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from circdem.core.dataset import Dataset
-from circdem.qc.samples import check_samples
+from circdem.description.samples import check_samples
 from circdem.stats.tmm import tmm_factors
-from tests.qc.studies import invent, read_folder, swapped
+from tests.description.studies import invent, read_folder, swapped
 from tests.support.shared import shared_path
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -4,9 +4,9 @@ import pytest
 from matplotlib.text import Text
 
 from circdem.core.study import Simulation, detected
+from circdem.description.fidelity import measure_fidelity
+from circdem.description.source import describe_source
 from circdem.plots.style import figure_of
-from circdem.qc.fidelity import measure_fidelity
-from circdem.qc.source import describe_source
 from circdem.report.blocks import Figure, Paragraph, Table
 from circdem.report.fidelity import fidelity_section
 from circdem.report.source_description import sources_section

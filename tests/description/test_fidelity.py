@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from circdem.core.study import Simulation, detected
-from circdem.qc.fidelity import CHARACTERISTICS, distances, measure_fidelity, truth_summary
+from circdem.description.fidelity import CHARACTERISTICS, distances, measure_fidelity, truth_summary
 
 TIED_VALUES = st.lists(st.integers(-5, 5).map(lambda value: value / 3), min_size=1, max_size=30)
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from circdem.core.dataset import Dataset
+from circdem.description.read_classes import reads_per_gene
 from circdem.inputs import read_matrix
-from circdem.qc.read_classes import reads_per_gene
 from tests.support.shared import shared_path
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.study import MIN_DETECTIONS, GroupSizes, Simulation, Study
-from circdem.qc.profiles import average_log_cpm, biological_cv, pair_correlations
+from circdem.description.profiles import average_log_cpm, biological_cv, pair_correlations
 from circdem.stats.tmm import tmm_factors
 
 FIDELITY_VERSION = 1
