@@ -222,8 +222,8 @@ class StudyPlan:
             f"Design: {plan.experiment.design.formula}. Test: {plan.hypothesis.name}, with {plan.method.id}.",
             f"Each point has {plan.options.simulations} simulations from a negative binomial fitted to "
             f"{len(plan.trials[0].matrix.scenario.data.counts):,} of your features, with "
-            f"{EFFECTS.changed_share:.0%} changed {2**low:g}- to {2**high:g}-fold. CircRNAs that your "
-            "samples did not detect are not simulated.",
+            f"{EFFECTS.changed_share:.0%} changed {2**low:g}- to {2**high:g}-fold. Real studies tend to "
+            "find less, so take a size as the least that you need.",
             *plan.planner.notes,
         ]
 
