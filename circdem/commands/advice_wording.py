@@ -153,7 +153,7 @@ def answer(findings: Findings) -> list[str]:
 
 def setup(findings: Findings) -> list[str]:
     experiment = findings.plan.experiment
-    normalised = [methods_text.normalisations(experiment, [findings.advised])] if findings.advised else []
+    normalised = methods_text.normalisations(experiment, [result.method for result in findings.results])
     formula, *rest = experiment.describe()
     return [f"{formula}.", *map(experiment.design.describe, experiment.design.hypotheses), *rest, *normalised]
 

@@ -120,7 +120,8 @@ class Analysis:
 
     @cached_property
     def setup(self) -> list[str]:
-        return [*self.experiment.describe(), methods_text.normalisations(self.experiment, self.methods)]
+        ran = [result.method for result in self.results if result.table is not None]
+        return [*self.experiment.describe(), *methods_text.normalisations(self.experiment, ran)]
 
     def chance_warnings(self) -> list[str]:
         several = len(self.experiment.design.hypotheses) > 1

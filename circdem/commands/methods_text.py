@@ -26,12 +26,13 @@ def normalisation(experiment: Experiment, method: Method) -> str:
     return method.normalisation or "the method's own rule"
 
 
-def normalisations(experiment: Experiment, methods: Sequence[Method]) -> str:
-    """Return one sentence for all the methods."""
+def normalisations(experiment: Experiment, methods: Sequence[Method]) -> list[str]:
+    """Return one sentence for all the methods, or none without any."""
     by_rule: dict[str, list[str]] = {}
-    for method in methods:
+    for method in {method.id: method for method in methods}.values():
         by_rule.setdefault(normalisation(experiment, method), []).append(method.id)
-    return "Normalised by " + "; ".join(f"{rule} ({', '.join(ids)})" for rule, ids in by_rule.items()) + "."
+    rules = "; ".join(f"{rule} ({', '.join(ids)})" for rule, ids in by_rule.items())
+    return [f"Normalised by {rules}."] if rules else []
 
 
 def _tested(hypothesis: Hypothesis) -> str:

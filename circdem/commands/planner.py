@@ -10,6 +10,7 @@ from circdem.commands.experiment import MIN_FEATURES_TO_NORMALISE, Experiment
 from circdem.core.design import Hypothesis, Measure
 from circdem.core.locations import BUNDLED_TOOLS
 from circdem.core.model import Model, has_full_rank
+from circdem.core.names import joined
 from circdem.errors import InputError, MachineryError
 from circdem.execution.running import host_launcher
 from circdem.execution.settings import Execution
@@ -144,8 +145,10 @@ class Planner:
             if not (problem := obstacle(method)):
                 chosen.append(method)
             elif method.id in named:
-                others = self.catalogue.select(["default"], measure)
-                able = ", ".join(other.id for other in others if not (other.is_baseline or obstacle(other)))
+                others = sorted(
+                    self.catalogue.select(["default"], measure), key=lambda other: not other.standard
+                )
+                able = joined([other.id for other in others if not (other.is_baseline or obstacle(other))], 8)
                 raise InputError(f"{method.id} {problem}." + (f" These can: {able}." if able else ""))
         if not chosen:
             raise InputError("Name at least one method that suits the design. 'circdem methods' lists them.")
