@@ -40,7 +40,12 @@ def true_scores(draws: list[Experiment], ids: list[str], folder: Path, workers: 
         called, changed = outcome.table["padj"] <= MAIN_ALPHA, truths[job]
         rows.append((job.method.id, (called & ~changed).sum() / max(called.sum(), 1), called[changed].mean()))
     runs = pd.DataFrame(rows, columns=["method", "fdp", "recall"]).groupby("method")
-    return runs.agg(true_fdr=("fdp", "mean"), true_fdr_se=("fdp", "sem"), true_recall=("recall", "mean"))
+    return runs.agg(
+        true_fdr=("fdp", "mean"),
+        true_fdr_se=("fdp", "sem"),
+        true_recall=("recall", "mean"),
+        true_recall_se=("recall", "sem"),
+    )
 
 
 def check(name: str, source: pd.DataFrame, arguments: argparse.Namespace) -> bool:

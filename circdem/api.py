@@ -20,6 +20,7 @@ from circdem.commands.advice_record import advice_record
 from circdem.commands.benchmark_plan import read_plan
 from circdem.commands.experiment import Data, Experiment, FilePath, Inputs, load_experiment
 from circdem.commands.planner import Planner
+from circdem.commands.results import folder_of
 from circdem.core.declarations import Declared, validate
 from circdem.core.locations import DEFAULT_CONFIG, DEFAULT_OUTDIR
 from circdem.core.names import Names, as_names
@@ -245,6 +246,10 @@ def advise(
             return Advice(None, None, {})
         findings = advising.advise(plan, folder, given.run)
         given.say(*advice_wording.summary(findings))
+        for result in findings.results if folder.is_kept and not findings.failed else ():
+            given.say(
+                f"Results: {folder.path / folder_of(plan.experiment, result.hypothesis) / advising.RESULTS}"
+            )
     if findings.failed:
         raise CircdemError(advice_wording.real_result(findings))
     tables = {result.hypothesis.name: result.table for result in findings.results if result.table is not None}

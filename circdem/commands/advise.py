@@ -13,7 +13,7 @@ from circdem.commands.advice_findings import Findings
 from circdem.commands.advice_plan import AdvicePlan
 from circdem.commands.advice_record import advice_record, settings_record
 from circdem.commands.analyse import NORMALISED, PARAGRAPH
-from circdem.commands.publishing import Manifest, publish
+from circdem.commands.publishing import Manifest
 from circdem.commands.results import folder_of, for_report, run_tests, write_normalised
 from circdem.commands.session import Session
 from circdem.core.files import write_csv, write_text
@@ -49,9 +49,9 @@ def advise(plan: AdvicePlan, folder: OutputFolder, options: RunOptions) -> Findi
         run_tests(session, experiment, assignments, null_check=False),
     )
     advice = advice_record(findings)
-    record = {"configuration": settings_record(plan), "inputs": {"study": experiment.fingerprints}}
-    write = partial(_write, findings, advice)
-    publish(folder, record, list(session.jobs.values()), write, [advice, experiment.key])
+    session.publish_results(
+        experiment, {"configuration": settings_record(plan)}, partial(_write, findings, advice), advice
+    )
     return findings
 
 

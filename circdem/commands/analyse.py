@@ -11,7 +11,7 @@ import pandas as pd
 from circdem.commands import methods_text
 from circdem.commands.experiment import Experiment
 from circdem.commands.planner import Planner, named_in
-from circdem.commands.publishing import Manifest, publish
+from circdem.commands.publishing import Manifest
 from circdem.commands.results import (
     DEFAULT_METHODS,
     Assignments,
@@ -25,7 +25,7 @@ from circdem.commands.session import Session
 from circdem.core.files import write_csv, write_text
 from circdem.core.names import joined
 from circdem.description.overall_shift import describe, overall_shift
-from circdem.errors import MachineryError
+from circdem.errors import InputError, MachineryError
 from circdem.evaluation import MAIN_ALPHA
 from circdem.execution.settings import RunOptions
 from circdem.methods.catalogue import Method
@@ -75,7 +75,9 @@ def assign_methods(experiment: Experiment, names: Sequence[str], planner: Planne
             if reasons and (names or able[0] is not methods[0]):
                 planner.notes.append(f"For {hypothesis.name}: {' '.join(reasons)}{instead}")
         elif asked or position == 0:
-            raise MachineryError(f"Cannot run the test {hypothesis.name}: {' '.join(reasons)}")
+            raise (InputError if all(problems.values()) else MachineryError)(
+                f"Cannot run the test {hypothesis.name}: {' '.join(reasons)}"
+            )
         else:
             planner.notes.append(f"The test {hypothesis.name} was left out: {' '.join(reasons)}")
     planner.admit([method for able in assignments.values() for method in able], ())
@@ -205,17 +207,14 @@ def analyse(
     results = run_tests(session, experiment, assignments, null_check)
     analysis = Analysis(experiment, results, planner, folder)
     record = {
-        "experiment_key": experiment.key,
         "configuration": experiment.record,
-        "inputs": {"study": experiment.fingerprints},
         "outcomes": {
             analysis.name_of(result): {"status": result.outcome.status, "message": result.outcome.message}
             for result in results
         },
         "tables": analysis.summary_rows,
     }
-    write = partial(_write, analysis, session)
-    publish(folder, record, list(session.jobs.values()), write, analysis.summary(with_paths=False))
+    session.publish_results(experiment, record, partial(_write, analysis), analysis.summary(with_paths=False))
     return analysis
 
 
@@ -224,15 +223,10 @@ def summary_table(rows: dict[str, dict[str, Any]]) -> pd.DataFrame:
     return table.astype({"significant": "Int64", "null_calls": float})
 
 
-def _carry_over(session: Session, manifest: Manifest) -> list[str]:
-    """Return the earlier tables of this very experiment, whose records `manifest` gains.
-
-    The files of any other experiment are moved to a subfolder, with their own manifest.
-    """
-    folder, earlier = session.folder, session.folder.manifest()
+def _carry_over(folder: OutputFolder, manifest: Manifest) -> list[str]:
+    """Return the earlier tables of this very experiment, whose records `manifest` gains."""
+    earlier = folder.manifest()
     if earlier.get("experiment_key") != manifest["experiment_key"]:
-        if folder.own_files():
-            session.say(f"Moved the results of other inputs or settings to {folder.set_aside()}")
         return []
     kept = [
         name for name in folder.own_files() if name in earlier["tables"] and name not in manifest["tables"]
@@ -249,13 +243,13 @@ def _carry_over(session: Session, manifest: Manifest) -> list[str]:
     return kept
 
 
-def _write(analysis: Analysis, session: Session, staging: Path, manifest: Manifest) -> list[str]:
+def _write(analysis: Analysis, staging: Path, manifest: Manifest) -> list[str]:
     # Matplotlib is slow to import, and only this step draws.
     from circdem.report.analysis import analysis_sections
     from circdem.report.page import write_page
     from circdem.report.qc import sample_section
 
-    experiment, kept = analysis.experiment, _carry_over(session, manifest)
+    experiment, kept = analysis.experiment, _carry_over(analysis.folder, manifest)
     for result in analysis.results:
         if result.table is not None:
             write_csv(result.table, staging / f"{analysis.name_of(result)}.csv")

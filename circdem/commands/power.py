@@ -16,7 +16,7 @@ from circdem.commands.analyse import assign_methods
 from circdem.commands.configuration import MAX_GROUP_SIZE, MAX_SIMULATIONS
 from circdem.commands.experiment import Experiment
 from circdem.commands.planner import Planner
-from circdem.commands.publishing import Manifest, publish
+from circdem.commands.publishing import Manifest
 from circdem.commands.session import Session
 from circdem.core.declarations import Declared
 from circdem.core.design import Hypothesis
@@ -243,11 +243,8 @@ def power(plan: PowerPlan, folder: OutputFolder, options: RunOptions) -> StudyPl
     runs[POINT] = pd.DataFrame(map(_point_of, plan.trials))
     changes = pd.concat([_planted_changes(trial, session.store) for trial in plan.trials], ignore_index=True)
     study = StudyPlan(plan, runs, changes)
-    record = {
-        "configuration": plan.experiment.record | plan.options.model_dump(mode="json"),
-        "inputs": {"study": plan.experiment.fingerprints},
-    }
-    publish(folder, record, list(session.jobs.values()), partial(_write, study))
+    record = {"configuration": plan.experiment.record | plan.options.model_dump(mode="json")}
+    session.publish_results(plan.experiment, record, partial(_write, study))
     return study
 
 

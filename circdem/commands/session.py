@@ -3,11 +3,14 @@
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from circdem.commands import scoring
+from circdem.commands.experiment import Experiment
 from circdem.commands.planner import Planner
+from circdem.commands.publishing import Writer, publish
 from circdem.core.outcome import Outcome
 from circdem.execution.executor import Executor, Heartbeat, LocalExecutor, in_threads
 from circdem.execution.progress import Channel, Monitor, Tally
@@ -93,3 +96,11 @@ class Session:
         for trial in trials:
             scoring.score(trial, False, self.workspace)
         return scoring.gather_scores(trials, False, self.store)
+
+    def publish_results(
+        self, experiment: Experiment, record: Mapping[str, Any], write: Writer, more: object = None
+    ) -> None:
+        """Publish the files of one experiment. Those of any other are kept in a subfolder."""
+        record = {"experiment_key": experiment.key, "inputs": {"study": experiment.fingerprints}, **record}
+        if moved_to := publish(self.folder, record, list(self.jobs.values()), write, more):
+            self.say(f"Moved the results of other inputs or settings to {moved_to}")

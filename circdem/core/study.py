@@ -52,9 +52,7 @@ class Study:
     def key(self) -> str:
         """A fingerprint of what was read, so that saving a file another way reruns nothing."""
         counts = hashlib.sha256(np.ascontiguousarray(self.counts.to_numpy(), dtype="<i8").data).hexdigest()
-        used = self.samples[
-            [name for name in self.samples if name in ("condition", "library_size", "subject")]
-        ]
+        used = self.samples.filter(regex=r"^(condition|library_size|subject|covariate_\d+)$")
         return key_of(counts, self.counts.index.tolist(), used.to_csv(lineterminator="\n"), self.group_names)
 
 
