@@ -6,6 +6,7 @@ methods:
     class: single-cell
     citation: &vst "Hafemeister C, Satija R. Genome Biol 2019; 20: 296."
     packages: [limma, sctransform, glmGamPoi]
+    normalisation: nothing (the raw counts are used)
     parameters: {latent_variable: condition, fold_change: false}
     has_fold_change: false
     paper: true

@@ -7,6 +7,7 @@ methods:
     implementation: upstream
     citation: &seurat "Hao Y, Hao S, Andersen-Nissen E, et al. Cell 2021; 184: 3573-87."
     packages: [Seurat]
+    normalisation: nothing (the raw counts are used)
     parameters:
       {test: bimod, normalise: false, min_log2fc: 0.25, min_detected_share: 0.1, adjustment: bonferroni}
     adjustment: Bonferroni
@@ -24,6 +25,7 @@ methods:
     implementation: upstream
     citation: *seurat
     packages: [Seurat, limma]
+    normalisation: nothing (the raw counts are used)
     parameters:
       {test: wilcox, normalise: false, min_log2fc: 0.25, min_detected_share: 0.1, adjustment: bonferroni}
     adjustment: Bonferroni

@@ -7,6 +7,7 @@ methods:
     implementation: upstream
     citation: &wilcoxon "R Core Team. wilcox.test, in R's stats package."
     packages: [edgeR]
+    normalisation: nothing (the raw counts are used)
     parameters: {normalise: false}
     paper: true
     defect: Tests the raw counts, so a difference in sequencing depth passes for one in expression.

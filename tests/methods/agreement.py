@@ -1,6 +1,6 @@
 """How far the independent implementations are from the original packages' saved outputs.
 
-``python -m tests.methods.agreement`` prints the table of docs/validation/independent-implementations.md.
+``python -m tests.methods.agreement`` prints the tables of docs/validation/independent-implementations.md.
 """
 
 from functools import cache
@@ -11,6 +11,7 @@ import pandas as pd
 from containers import find_launcher
 from containers.contract import MatrixInput
 from tests.methods.declared import CATALOGUE, methods_of
+from tests.methods.ratio_references import circtest_distances, ratio_input
 from tests.support.containers import run_in_one_container
 from tests.support.shared import reference_study, shared_path
 
@@ -122,5 +123,21 @@ def print_table(runtime):
         print_row(label, part["log_p"], f"{part['same_call'].mean():.1%}", f"{part['log2fc'].max():.1e}")
 
 
+def print_circtest_table(runtime):
+    method = CATALOGUE["circtest"]
+    jobs = {name: (method, ratio_input(name)) for name in ("covid_5v5", "fly_3groups")}
+    print("| Input | circRNAs | Within 0.05 | Largest | Converged | Largest of those | Against the search |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for name, table in tables_of(runtime, CATALOGUE.tool_of(method), jobs).items():
+        features = circtest_distances(table, name)
+        distances, converged = features["package"], features["converged"]
+        print(
+            f"| `{name}` | {len(features)} | {(distances <= 0.05).sum()} | {distances.max():.2f} "
+            f"| {converged.sum()} | {distances[converged].max():.3f} | {features['search'].max():.3f} |"
+        )
+
+
 if __name__ == "__main__":
     print_table(find_launcher())
+    print()
+    print_circtest_table(find_launcher())

@@ -26,6 +26,16 @@ def ratio_input(name, model=None):
     return with_model(matrix, model or MODELS[name])
 
 
-def log_p_distance(first, second):
-    """The distance in log10, with both p-values floored at 1e-15."""
-    return (np.log10(first.clip(lower=1e-15)) - np.log10(second.clip(lower=1e-15))).abs()
+def circtest_distances(table, name):
+    """Per feature, the distance in log10 p from the package and from an exhaustive search of its likelihood.
+
+    P-values are floored at 1e-15. `converged` means that both of the package's fits are within 0.01 of it.
+    """
+    saved = read(name, "circtest")
+    ours, package, search = (
+        np.log10(pvalues.clip(lower=1e-15))
+        for pvalues in (table["pvalue"], saved["pvalue"], saved["pvalue_refit"])
+    )
+    gaps = [(saved[f"loglik_{fit}_refit"] - saved[f"loglik_{fit}"]).abs() for fit in ("null", "full")]
+    columns = {"package": (ours - package).abs(), "search": (ours - search).abs()}
+    return pd.DataFrame(columns | {"converged": np.maximum(*gaps) <= 0.01})

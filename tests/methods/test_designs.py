@@ -26,7 +26,7 @@ FEATURES = 300
 
 
 class Case(NamedTuple):
-    """A hypothesis twice: for R by `formula`, with `levels` or a pattern of coefficients; for us by `model`."""
+    """A hypothesis twice: for R by `formula` with `levels` or the pattern `tested`, and for us by `model`."""
 
     study: str
     formula: str
@@ -105,7 +105,7 @@ def study(name):
 
         return real_study("ms_leukocyte", ["control", "MS"], columns)
     if name == "outlier":
-        # DESeq2 drops the first feature for its high count. It spares the second, whose other group is higher.
+        # DESeq2 drops the first feature for its outlier, but not the second, whose other group is higher.
         matrix = synthetic_matrix()
         counts = matrix.counts.copy()
         counts.iloc[:2] = [

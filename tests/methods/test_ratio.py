@@ -9,7 +9,7 @@ from circdem.core.model import Model
 from circdem.core.outcome import Status
 from containers.contract import MatrixInput
 from tests.methods.declared import only
-from tests.methods.ratio_references import MODELS, log_p_distance, ratio_input, read
+from tests.methods.ratio_references import MODELS, circtest_distances, ratio_input, read
 from tests.support.containers import request_for
 
 UPSTREAM = ["edger-pair-lrt", "edger-pair-qlf", "edger-pair-tmm", "deseq2-pair", "limma-logratio"]
@@ -65,20 +65,21 @@ def test_method_gives_the_reference_output(tables, method, name):
 @only("circtest")
 def test_circtest_is_as_close_to_the_original_as_an_exact_fit_can_be(outcomes, name, close):
     """The package's optimiser often stops short. The reference has the true maxima beside its own."""
-    expected, table = read(name, "circtest"), outcomes[name].table
-    distance = log_p_distance(table["pvalue"], expected["pvalue"])
-    gaps = (
-        expected[["loglik_null_refit", "loglik_full_refit"]].to_numpy()
-        - expected[["loglik_null", "loglik_full"]]
-    )
-    converged = (gaps.abs() <= 0.01).all(axis=1)
+    features = circtest_distances(outcomes[name].table, name)
 
-    assert table["pvalue"].notna().all()
-    assert (distance <= 0.05).sum() >= close
-    assert distance[converged].max() <= 0.025
-    assert log_p_distance(table["pvalue"], expected["pvalue_refit"]).max() <= 0.025
-    if name == "covid_5v5":
-        assert (table["log2fc"] * np.log(2) - expected["logit_difference"])[converged].abs().median() < 0.01
+    assert features.notna().all(axis=None)
+    assert (features["package"] <= 0.05).sum() >= close
+    assert features.loc[features["converged"], "package"].max() <= 0.025
+    assert features["search"].max() <= 0.025
+
+
+@only("circtest")
+def test_circtest_gives_the_fitted_odds_ratio(outcomes):
+    difference = (
+        outcomes["covid_5v5"].table["log2fc"] * np.log(2) - read("covid_5v5", "circtest")["logit_difference"]
+    )
+
+    assert difference.abs().median() < 0.01
 
 
 @only("circtest")
