@@ -14,4 +14,4 @@ methods:
     supports: [contrasts]
     tests: [contrast, any_difference]
     standard: true
-    cost: {fixed: 0.5, per_1000_features: 1}
+    cost: {fixed: 0.25, per_1000_features: 0.4}

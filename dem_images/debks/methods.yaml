@@ -14,4 +14,4 @@ methods:
     parameters: {cutoff: 0.05}
     measure: ratio
     layers: [linear]
-    cost: {fixed: 0.5, per_1000_features: 1}
+    cost: {fixed: 0.2, per_1000_features: 0.15}

@@ -58,9 +58,12 @@ with_empty_groups_unchanged <- function(fit, condition, coefficient) {
   fit
 }
 
-test_contrast <- function(fit, condition, contrast, filtering) {
-  # The filter maximises the number of calls at `alpha`.
-  table_of <- function(fit, ...) results(fit, ..., independentFiltering = filtering, alpha = 0.05)
+# Independent filtering aims at the most calls at the level `filter_alpha`. Without that level, it is off.
+test_contrast <- function(fit, condition, contrast, filter_alpha) {
+  table_of <- function(fit, ...) {
+    if (is.null(filter_alpha)) return(results(fit, ..., independentFiltering = FALSE))
+    results(fit, ..., alpha = filter_alpha)
+  }
   if (ncol(contrast) > 1) return(transform(as.data.frame(table_of(fit)), log2FoldChange = NA, lfcSE = NA))
   coefficient <- which(contrast != 0)
   if (length(coefficient) > 1) return(table_of(fit, contrast = as.vector(contrast)))
@@ -79,7 +82,7 @@ run_method <- function(counts, samples, parameters, weights, design = design_mat
     model <- list(counts = counts, design = design, contrast = contrast)
     if (!is.null(linear)) model <- paired_columns(counts, round(linear), design, contrast)
     fit <- fit_model(model$counts, samples, parameters, weights, model$design, model$contrast)
-    table <- test_contrast(fit, samples$condition, model$contrast, isTRUE(parameters$independent_filtering))
+    table <- test_contrast(fit, samples$condition, model$contrast, parameters$filter_alpha)
   }
   result_table(rownames(table), table$pvalue, table$padj, table$log2FoldChange, log2fc_se = table$lfcSE)
 }

@@ -4,16 +4,16 @@ startup_seconds: 18
 methods:
   - id: deseq2
     label: DESeq2
-    summary: DESeq2 as its manual runs it, with the Wald test and independent filtering.
+    summary: DESeq2 with all its defaults, which are the Wald test and independent filtering.
     class: bulk
     citation: &deseq2 "Love MI, Huber W, Anders S. Genome Biol 2014; 15: 550."
     packages: [DESeq2]
     normalisation: median-of-ratios size factors
-    parameters: {size_factors: ratio, test: Wald, independent_filtering: true}
+    parameters: {size_factors: ratio, test: Wald, filter_alpha: 0.1}
     supports: [covariates, paired, library_sizes, contrasts]
     adjustment: &filtered Benjamini-Hochberg after independent filtering
     standard: true
-    cost: {fixed: 2.5, per_1000_features: 1.5}
+    cost: {fixed: 1.5, per_1000_features: 1.5}
 
   - id: deseq2-wat
     label: DESeq2-WaT
@@ -26,7 +26,7 @@ methods:
     supports: [covariates, paired, library_sizes, contrasts]
     standard: true
     paper: true
-    cost: {fixed: 2.5, per_1000_features: 1.5}
+    cost: {fixed: 1.5, per_1000_features: 1.5}
 
   - id: deseq2-lrt
     label: DESeq2-LRT
@@ -38,7 +38,7 @@ methods:
     parameters: {size_factors: ratio, test: LRT}
     supports: [covariates, paired, library_sizes, contrasts]
     paper: true
-    cost: {fixed: 2.5, per_1000_features: 1.5}
+    cost: {fixed: 1.5, per_1000_features: 1.5}
 
   - id: deseq2-bp
     label: DESeq2-BP
@@ -50,7 +50,7 @@ methods:
     parameters: {size_factors: ratio, test: Wald, beta_prior: true}
     supports: [covariates, paired, library_sizes]
     paper: true
-    cost: {fixed: 2.5, per_1000_features: 3.0}
+    cost: {fixed: 1.5, per_1000_features: 3.0}
 
   - id: deseq2-zi
     label: DESeq2-ZI
@@ -62,7 +62,7 @@ methods:
     parameters: {size_factors: poscounts, test: LRT, low_counts: true}
     supports: [covariates, paired, library_sizes, contrasts]
     paper: true
-    cost: {fixed: 2.5, per_1000_features: 1.5}
+    cost: {fixed: 1.5, per_1000_features: 1.5}
 
   - id: deseq2-lc
     label: DESeq2-LC
@@ -74,7 +74,7 @@ methods:
     parameters: {size_factors: shorth, test: LRT, low_counts: true}
     supports: [covariates, paired, contrasts]
     paper: true
-    cost: {fixed: 2.5, per_1000_features: 1.5}
+    cost: {fixed: 1.5, per_1000_features: 1.5}
 
   - id: deseq2-sc
     label: DESeq2-SC
@@ -86,7 +86,7 @@ methods:
     parameters: {size_factors: scran, test: LRT, low_counts: true}
     supports: [covariates, paired, contrasts]
     paper: true
-    cost: {fixed: 2.5, per_1000_features: 1.5}
+    cost: {fixed: 1.5, per_1000_features: 1.5}
 
   - id: deseq2-zw
     label: DESeq2-ZW
@@ -99,7 +99,7 @@ methods:
     implementation: independent
     weights: zinbwave-weights
     paper: true
-    cost: {fixed: 2.5, per_1000_features: 3.0}
+    cost: {fixed: 1.5, per_1000_features: 3.0}
 
   - id: deseq2-pair
     label: DESeq2-Pair
@@ -108,10 +108,10 @@ methods:
     citation: *deseq2
     packages: [DESeq2]
     normalisation: each junction's linear reads
-    parameters: {size_factors: none, test: Wald, independent_filtering: true}
+    parameters: {size_factors: none, test: Wald, filter_alpha: 0.05}
     measure: ratio
     layers: [linear]
     supports: [covariates, paired, contrasts]
     adjustment: *filtered
     standard: true
-    cost: {fixed: 2.5, per_1000_features: 8}
+    cost: {fixed: 1.5, per_1000_features: 1.5}

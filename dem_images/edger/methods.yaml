@@ -138,7 +138,7 @@ methods:
     layers: [linear]
     supports: [covariates, paired, contrasts]
     standard: true
-    cost: {fixed: 0.15, per_1000_features: 5}
+    cost: {fixed: 1.0, per_1000_features: 0.5}
 
   - id: edger-pair-qlf
     label: edgeR-Pair-QLF
@@ -152,7 +152,7 @@ methods:
     layers: [linear]
     supports: [covariates, paired, contrasts]
     standard: true
-    cost: {fixed: 0.15, per_1000_features: 5}
+    cost: {fixed: 1.0, per_1000_features: 0.5}
 
   - id: edger-pair-tmm
     label: edgeR-Pair-TMM
@@ -165,4 +165,4 @@ methods:
     measure: ratio
     layers: [linear]
     supports: [covariates, paired, contrasts]
-    cost: {fixed: 0.15, per_1000_features: 5}
+    cost: {fixed: 1.0, per_1000_features: 0.5}

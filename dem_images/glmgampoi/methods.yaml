@@ -9,4 +9,4 @@ methods:
     normalisation: size factors from the non-zero counts
     supports: [covariates, paired, library_sizes, contrasts]
     paper: true
-    cost: {fixed: 2.5, per_1000_features: 1.5}
+    cost: {fixed: 1.5, per_1000_features: 1.5}

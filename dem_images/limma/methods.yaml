@@ -101,4 +101,4 @@ methods:
     layers: [linear]
     supports: [covariates, paired, contrasts]
     standard: true
-    cost: {fixed: 0.05, per_1000_features: 0.1}
+    cost: {fixed: 0.15, per_1000_features: 0.05}

@@ -17,7 +17,8 @@ read_case <- function(case) {
   case$design <- model.matrix(case$formula, case$samples)
   is_level <- function(level) colnames(case$design) == paste0("condition", level)
   case$contrast <- is_level(case$above) - is_level(case$below)
-  case$coef <- if (nzchar(case$tested)) grep(case$tested, colnames(case$design)) else which(case$contrast != 0)
+  case$coef <- which(case$contrast != 0)
+  if (nzchar(case$tested)) case$coef <- grep(case$tested, colnames(case$design))
   case$between_others <- any(case$contrast < 0)
   case
 }
@@ -75,7 +76,7 @@ deseq2 <- function(case, test = "Wald", filtering = FALSE, ...) {
   }
   by_level <- list(contrast = c("condition", case$above, case$below))
   which <- if (nzchar(case$above)) by_level else list(name = resultsNames(dds)[max(case$coef)])
-  table <- do.call(results, c(list(quote(dds), independentFiltering = filtering, alpha = 0.05), which))
+  table <- do.call(results, c(list(quote(dds), independentFiltering = filtering), which))
   tests <- cbind(pvalue = table$pvalue, padj = table$padj)
   if (joint) tests else cbind(tests, log2fc = table$log2FoldChange, log2fc_se = table$lfcSE)
 }
