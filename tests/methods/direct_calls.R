@@ -75,7 +75,8 @@ deseq2 <- function(case, test = "Wald", filtering = FALSE, ...) {
     dds <- DESeq(dds)
   }
   by_level <- list(contrast = c("condition", case$above, case$below))
-  which <- if (nzchar(case$above)) by_level else list(name = resultsNames(dds)[max(case$coef)])
+  by_name <- list(name = resultsNames(dds)[max(case$coef)])
+  which <- if (nzchar(case$above) && test == "Wald") by_level else by_name
   table <- do.call(results, c(list(quote(dds), independentFiltering = filtering), which))
   tests <- cbind(pvalue = table$pvalue, padj = table$padj)
   if (joint) tests else cbind(tests, log2fc = table$log2FoldChange, log2fc_se = table$lfcSE)

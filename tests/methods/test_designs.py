@@ -71,7 +71,7 @@ DIRECT_CALLS = {
     "deseq2": REAL,
     "deseq2-wat": ["outlier", "covariates"],
     "deseq2-lrt": ["together"],
-    "glmgampoi": ["day 7", "any day"],
+    "glmgampoi": ["paired", "any day"],
 }
 DIRECTLY_CALLED = CATALOGUE.select(DIRECT_CALLS)
 
