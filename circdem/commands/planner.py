@@ -45,6 +45,8 @@ def design_obstacle(
     """Return what the method cannot do that this model needs, as words that follow its id."""
     if uses_library_sizes and "library_sizes" not in method.supports:
         return "cannot use --library-sizes"
+    if method.groups_only and model.variables != ("condition",):
+        return "cannot use a design with anything but the groups"
     if "contrasts" in method.supports:
         return None if model.kind in method.tests else f"cannot test {_KINDS_IN_WORDS[model.kind]}"
     if not (model.is_additive and model.kind == "contrast" and model.tested == ("condition",)):

@@ -39,6 +39,7 @@ class Method(Declared):
     parameters: dict[str, Any] = {}
     supports: tuple[Capability, ...] = ()
     tests: tuple[HypothesisKind, ...] = get_args(HypothesisKind)
+    groups_only: bool = False
     measure: Measure = "abundance"
     layers: tuple[Literal["linear", "genes"], ...] = ()
     packages: tuple[str, ...] = ()

@@ -13,5 +13,6 @@ methods:
     layers: [linear]
     supports: [contrasts]
     tests: [contrast, any_difference]
+    groups_only: true
     standard: true
     cost: {fixed: 0.25, per_1000_features: 0.4}

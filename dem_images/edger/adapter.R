@@ -55,7 +55,11 @@ test_counts <- function(data, design, contrast, parameters) {
   # Some published pipelines call glmQLFit before glmLRT, which ignores all that it adds to glmFit.
   table <- switch(parameters$test,
     likelihood_ratio = glmLRT(glmFit(data, design), contrast = contrast)$table,
-    quasi_likelihood = glmQLFTest(glmQLFit(data, design, robust = TRUE), contrast = contrast)$table,
+    # On the host, edgeR 4 would otherwise run its own new test.
+    quasi_likelihood = glmQLFTest(
+      glmQLFit(data, design, robust = TRUE, legacy = TRUE),
+      contrast = contrast
+    )$table,
     weighted_f = weighted_f_test(glmFit(data, design), data$weights)
   )
   result_table(rownames(table), table$PValue, log2fc = if (NCOL(contrast) == 1) table$logFC else NA)

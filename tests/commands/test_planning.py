@@ -139,6 +139,13 @@ def test_ratio_and_abundance_methods_are_not_mixed():
         experiment({"measure": "ratio"})
 
 
+def test_a_method_for_groups_alone_is_refused_pairs_by_name():
+    paired = experiment(subject=list("wxyzwxyz"))
+    assert "anything but the groups" in planner().obstacle(
+        planner().catalogue["circtest"], paired, paired.design.hypotheses[0]
+    )
+
+
 def test_the_null_check_is_shorter_for_a_slow_method():
     found, using = experiment(features=4000), planner()
     quick = using.catalogue["voom-dt"]
