@@ -18,6 +18,7 @@ from benchmarks.experiments import detect, plant, read_source, thin
 from circdem.core.model import Model
 from containers.contract import MatrixInput
 
+METHOD, RIVAL = "circdem-eb", "edger4-qlf"
 SAMPLES = 12
 CONDITION, COVARIATE, SUBJECT = ("condition",), ("covariate_1",), ("subject",)
 MODELS = {
@@ -80,23 +81,27 @@ def draw(source: str, experiment: str, signal: int, number: int) -> tuple[Matrix
 
 
 def main() -> None:
-    options = parser_of(__doc__, ["covid_blood"], draws=20).parse_args()
+    options = parser_of(__doc__, ["covid_blood"], draws=50).parse_args()
     labels = (
         {"source": source, "experiment": experiment, "signal": signal, "number": number}
         for number, source, experiment, signal in product(
             range(options.draws), options.sources, MODELS, (1, 0)
         )
     )
-    runs = run_trials(
-        "circdem-eb", [Trial(label, partial(draw, **label)) for label in labels], options.outdir
+    trials = [Trial(label, partial(draw, **label)) for label in labels]
+    runs = run_trials(METHOD, trials, options.outdir)
+    rival_runs = run_trials(RIVAL, [trial for trial in trials if trial.labels["signal"]], options.outdir)
+    signal, no_signal, rival = (
+        summarise(part, ["source", "experiment"])
+        for part in (runs[runs["signal"] == 1], runs[runs["signal"] == 0], rival_runs)
     )
-    signal, no_signal = (summarise(runs[runs["signal"] == flag], ["source", "experiment"]) for flag in (1, 0))
+    # A joint test has no fold change.
+    has_interval = ~signal.index.get_level_values("experiment").str.startswith("any")
     table = {
-        "FDR / recall": entries(signal),
-        "coverage": (signal["covered"] / signal["found"]).round(2),
-        f"of {options.draws} without signal, with calls": (no_signal["fdr"] * options.draws)
-        .round()
-        .astype(int),
+        METHOD: entries(signal),
+        RIVAL: entries(rival),
+        "covered": signal[has_interval].apply(lambda row: f"{row['covered']:g} of {row['found']:g}", axis=1),
+        "share with calls, without signal": no_signal["fdr"].round(2),
     }
     print(markdown(pd.DataFrame(table).reset_index()))
 

@@ -26,7 +26,7 @@ from benchmarks.experiments import EXPERIMENTS, draw_experiment, read_source, sa
 from containers.contract import MatrixInput
 
 METHOD, BASELINE = "circdem-eb", "deseq2-wat"
-RIVAL_DRAWS = {"voom-dt": 10, "edger4-qlf": 10, BASELINE: 4}
+RIVAL_DRAWS = {"voom-dt": 10, "edger4-qlf": 10, BASELINE: 3}
 HELD_OUT = ("covid_blood", "exosome_hcc")
 SIZES = (3, 5, 10)
 SCENARIO = ["source", "experiment", "size"]
@@ -106,7 +106,7 @@ def report(runs: pd.DataFrame, no_signal: pd.DataFrame, rival_runs: pd.DataFrame
 
 def main() -> None:
     parser = parser_of(__doc__, HELD_OUT, draws=30)
-    parser.add_argument("--no-signal-draws", type=int, default=15)
+    parser.add_argument("--no-signal-draws", type=int, default=30)
     options = parser.parse_args()
     sources, outdir = options.sources, options.outdir
     text = report(
