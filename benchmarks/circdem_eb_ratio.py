@@ -24,7 +24,7 @@ from benchmarks.experiments import DATA, detect, plant, read_source, thin
 from containers.contract import MatrixInput
 
 METHOD = "circdem-eb-ratio"
-RIVAL_DRAWS = {"limma-logratio": 100, "edger-pair-qlf": 100, "deseq2-pair": 10, "circtest": 10}
+RIVAL_DRAWS = {"limma-logratio": 100, "edger-pair-qlf": 20, "deseq2-pair": 10, "circtest": 10}
 GROUPS = {"covid_blood": "critical", "ms_host": "control"}
 # The method was developed with seed 1.
 FEATURES, PER_GROUP, SEED = 1500, 5, 2

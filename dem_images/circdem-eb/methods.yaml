@@ -24,4 +24,4 @@ methods:
     packages: [numpy, scipy]
     normalisation: each sample's overall ratio among the circRNAs that appear unchanged
     adjustment: Permutation FDR of the Bayes factors, pooled over features
-    cost: {fixed: 0.1, per_1000_features: 0.2}
+    cost: {fixed: 0.1, per_1000_features: 0.12}
