@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -74,7 +75,7 @@ def test_an_option_leaves_the_rest_of_its_block(tmp_path):
 def test_simseq_is_skipped_where_the_groups_do_not_differ(tmp_path):
     config = write_config(tmp_path, simulators=["simseq", "negbin"])
     counts = pd.read_csv(tmp_path / "counts.csv", index_col=0)
-    counts.iloc[:, 20:] = counts.iloc[:, :20].to_numpy()
+    counts.iloc[:, 20:] = np.random.default_rng(0).permuted(counts.iloc[:, :20].to_numpy(), axis=1)
     counts.to_csv(tmp_path / "counts.csv")
     plan = plan_of(config)
     assert {trial.matrix.scenario.simulator for trial in plan.trials} == {"negbin"}

@@ -173,6 +173,6 @@ def test_any_small_matrix_and_sheet_is_described(shape, largest, sheet):
 
 
 def test_importing_the_checks_loads_no_slow_library():
-    code = "import sys, circdem.qc.samples, circdem.qc.overall_shift; print(*sys.modules)"
+    code = "import sys, circdem.description.samples, circdem.description.overall_shift; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy.stats", "statsmodels", "sklearn", "matplotlib"} & set(loaded)

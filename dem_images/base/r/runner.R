@@ -71,7 +71,8 @@ local({
   )
   for (row in seq_len(nrow(jobs))) {
     job <- jobs[row, ]
-    if (row == 1 || job$matrix != jobs$matrix[row - 1]) input <- read_input(file.path(input_folder, job$matrix))
+    is_new_matrix <- row == 1 || job$matrix != jobs$matrix[row - 1]
+    if (is_new_matrix) input <- read_input(file.path(input_folder, job$matrix))
     parameters <- jsonlite::fromJSON(job$parameters)
     outcome <- supervise(
       function() call_adapter(job, input, parameters), job$time_limit_seconds, job$memory_limit_mb
