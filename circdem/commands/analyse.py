@@ -203,6 +203,10 @@ def analyse(
         for hypothesis, methods in assignments.items()
         for method in methods
     ]
+    for name in {SUMMARY, NORMALISED} & set(tables):
+        raise InputError(
+            f"A method's table cannot be {name}, which analyse writes too. Give the method another id."
+        )
     session = Session(folder, [*tables, SUMMARY, PARAGRAPH, NORMALISED, REPORT], planner, options)
     results = run_tests(session, experiment, assignments, null_check)
     analysis = Analysis(experiment, results, planner, folder)

@@ -2,14 +2,11 @@
 
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 import pytest
 
 from tests.methods.declared import CATALOGUE
 from tests.support.containers import run_requests
-
-HERE = Path(__file__).parent
 
 
 @cache
@@ -21,7 +18,7 @@ def requests_of(module, method_id):
 def finished_requests(session, runtime, tool):
     batch = {}
     for item in session.items:
-        if item.path.is_relative_to(HERE) and "outcomes" in item.fixturenames:
+        if hasattr(item.module, "requests_for") and "outcomes" in item.fixturenames:
             method = item.callspec.params["method"]
             if CATALOGUE.tool_of(method) is tool:
                 # Absent reference files concern only the tests that need them.
