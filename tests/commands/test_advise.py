@@ -17,7 +17,7 @@ from circdem.core.outcome import Outcome, Status
 from tests.support.browser import open_in_chromium
 from tests.support.shared import REPOSITORY
 
-pytestmark = pytest.mark.containers
+pytestmark = [pytest.mark.containers, pytest.mark.xdist_group("advise")]
 
 EXAMPLE = REPOSITORY / "configs" / "example"
 # On overdispersed counts circmeta's Poisson tests find most, and break the FDR.

@@ -15,7 +15,9 @@ linear_test <- function(counts, samples) {
   in_b <- as.numeric(samples$condition == "B")
   r <- stats::cor(logged - rowMeans(logged), in_b)[, 1]
   df <- length(in_b) - 2
-  result_table(rownames(counts), 2 * stats::pt(-abs(r) * sqrt(df / (1 - r^2)), df))
+  pvalue <- 2 * stats::pt(-abs(r) * sqrt(df / (1 - r^2)), df)
+  # So crude a normalisation holds the FDR under one-sided changes only with a stricter adjustment.
+  result_table(rownames(counts), pvalue, padj = pmin(1, 10 * length(pvalue) * pvalue))
 }
 
 surroundings <- function() {
