@@ -1,6 +1,6 @@
 """circdem-eb's CPU time against deseq2-wat's, and its growth to 200,000 features of 100 samples.
 
-Run ``PYTHONPATH=dem_images/circdem-eb python -m benchmarks.circdem_eb_cost``. It needs a container engine,
+Run ``python -m benchmarks.circdem_eb_cost``. It needs a container engine,
 and fails if a target is missed.
 """
 

@@ -1,6 +1,6 @@
 """circdem-eb's FDR and recall with covariates, several groups, slopes and interactions.
 
-Run ``PYTHONPATH=dem_images/circdem-eb python -m benchmarks.circdem_eb_designs OUTDIR``. Each experiment
+Run ``python -m benchmarks.circdem_eb_designs OUTDIR``. Each experiment
 draws 12 real samples. Every term that is not tested moves a third of the features by a normal log2 effect
 with a standard deviation of 1.5, and the tested term changes a tenth 2- to 8-fold, all by thinning.
 """

@@ -1,6 +1,6 @@
 """circdem-eb against three rivals in the six experiments, on studies that it was not developed on.
 
-Run ``PYTHONPATH=dem_images/circdem-eb python -m benchmarks.circdem_eb_evaluation OUTDIR``. It needs a
+Run ``python -m benchmarks.circdem_eb_evaluation OUTDIR``. It needs a
 container engine, resumes where it stopped, and writes OUTDIR/evaluation.md.
 """
 

@@ -1,6 +1,6 @@
 """circdem-eb-ratio's FDR, recall and calls of the trap, against limma on log ratios and other rivals.
 
-Run ``PYTHONPATH=dem_images/circdem-eb python -m benchmarks.circdem_eb_ratio OUTDIR``. Ten real samples are
+Run ``python -m benchmarks.circdem_eb_ratio OUTDIR``. Ten real samples are
 split at random. Of the features, 5% each are thinned 2- to 8-fold in the circle only, in the linear count
 only, and in both. The last are the *trap*: their ratio does not change.
 """

@@ -24,7 +24,7 @@ from circdem.commands.results import (
 from circdem.commands.session import Session
 from circdem.core.files import write_csv, write_text
 from circdem.core.names import joined
-from circdem.description.overall_shift import describe, overall_shift
+from circdem.description.overall_shift import Shift, describe, overall_shift
 from circdem.errors import InputError, MachineryError
 from circdem.evaluation import MAIN_ALPHA
 from circdem.execution.settings import RunOptions
@@ -66,7 +66,10 @@ def assign_methods(experiment: Experiment, names: Sequence[str], planner: Planne
     for position, hypothesis in enumerate(design.hypotheses):
         problems = {method.id: obstacles(method)[position] for method in methods}
         able = [method for method in methods if not problems[method.id]][: None if names else 1]
-        reasons = [f"{name} {problem}." for name, problem in problems.items() if problem]
+        reasons = [
+            f"{joined([name for name in problems if problems[name] == problem])} {problem}."
+            for problem in dict.fromkeys(filter(None, problems.values()))
+        ]
         if not names and able and (reason := planner.unavailable(able[0])):
             reasons.append(f"{able.pop().id} cannot run here. {' '.join(reason.split())}")
         if able:
@@ -162,20 +165,19 @@ class Analysis:
                 lines.append(f"{result.method.id}: {result.failure if result.table is None else found}")
                 if result.method.successor:
                     lines.append(f"  Superseded by {result.method.successor}. {result.method.defect}")
-            lines += [self.shifts[hypothesis.name]] if hypothesis.name in self.shifts else []
+            lines += (
+                [describe(self.shifts[hypothesis.name], hypothesis)] if hypothesis.name in self.shifts else []
+            )
         return lines
 
     @cached_property
-    def shifts(self) -> dict[str, str]:
-        """The overall shift of each test in a sentence, if library sizes are known."""
+    def shifts(self) -> dict[str, Shift]:
+        """The overall shift of each test, if library sizes are known."""
         design, counts = self.experiment.design, self.experiment.dataset.counts
         if design.library_sizes is None:
             return {}
         shift = partial(overall_shift, counts, design.library_sizes, design.neutral_samples)
-        return {
-            each.name: describe(shift(design.model(each), design.slope_unit(each)), each)
-            for each in design.hypotheses
-        }
+        return {each.name: shift(design.model(each), design.slope_unit(each)) for each in design.hypotheses}
 
     def summary(self, with_paths: bool = True) -> list[str]:
         """Return the lines for the terminal."""
@@ -261,6 +263,9 @@ def _write(analysis: Analysis, staging: Path, manifest: Manifest) -> list[str]:
     normalised = write_normalised(experiment, staging / NORMALISED)
     paragraph = methods_text.methods_paragraph(experiment, analysis.results, analysis.planner)
     write_csv(summary, staging / SUMMARY)
+    if analysis.shifts:
+        shifts = pd.DataFrame([{"test": name, **vars(shift)} for name, shift in analysis.shifts.items()])
+        write_csv(shifts.drop(columns="kind"), staging / "tables" / "overall_shift.csv")
     write_text(paragraph + "\n", staging / PARAGRAPH)
     also = [f"An earlier run on the same inputs and design left {', '.join(kept)}."] if kept else []
     sections = analysis_sections(

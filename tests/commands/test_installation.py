@@ -45,7 +45,9 @@ def git_url(_folder):
 def test_the_bare_command_works_in_an_empty_folder(origin, tmp_path):
     python, packages = install(origin(tmp_path), tmp_path / "venv")
     (empty := tmp_path / "empty").mkdir()
-    assert str(packages) in check(python, "-c", "import tasks, circdem; print(circdem.__file__)", cwd=empty)
+    assert str(packages) in check(
+        python, "-c", "import tasks, circdem, circdem_eb; print(circdem.__file__)", cwd=empty
+    )
     # The whole default configuration would add minutes and show no more.
     default = packages / "circdem" / "configs" / "quick.yaml"
     smaller = yaml.safe_load(default.read_text()) | {"replicates": 1, "methods": ["voom-dt"]}

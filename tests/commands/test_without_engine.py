@@ -30,8 +30,10 @@ def test_a_feature_of_one_group_passes_the_filter_of_two_against_two():
     assert (table.loc[[f"circ{number}" for number in range(10)], "padj"] <= 0.05).all()
 
 
-def test_a_shift_of_every_feature_is_reported(capsys):
-    circdem.analyse(*case("global-shift"), null_check=False)
+def test_a_shift_of_every_feature_is_reported(capsys, tmp_path):
+    circdem.analyse(*case("global-shift"), null_check=False, outdir=tmp_path)
+    shift = pd.read_csv(tmp_path / "tables" / "overall_shift.csv").iloc[0]
+    assert 0.5 < shift["lower"] < 1 < shift["upper"] < 1.5
     printed = capsys.readouterr().out
     assert "Normalised by" in printed
     (line,) = (line for line in printed.splitlines() if line.startswith("Overall"))
