@@ -9,12 +9,13 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-from tasks.session import RunOptions, Session
 
 from circdem.commands.benchmark_plan import plan_benchmark
 from circdem.commands.configuration import parse_configuration
+from circdem.commands.session import Session
 from circdem.evaluation import MAIN_ALPHA, summarise
-from tasks.benchmark import benchmark_folder
+from circdem.execution.settings import RunOptions
+from circdem.store.output_folder import OutputFolder
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 METHODS = ["deseq2-wat", "edger-dt", "edger-qft", "voom-dt", "samseq", "circmeta-lc"]
@@ -45,7 +46,7 @@ def measure(folder: Path) -> pd.DataFrame:
     plan = plan_benchmark(
         parse_configuration({"sources": sources, "methods": METHODS} | design, Path(__file__))
     )
-    session = Session(benchmark_folder(folder), [], plan.configuration, RunOptions())
+    session = Session(OutputFolder(folder.resolve(), "benchmark"), [], plan.planner, RunOptions())
     summary = summarise(session.score("Known effects", plan.trials)["runs"])
     return summary[summary["alpha"] == MAIN_ALPHA]
 
