@@ -47,13 +47,10 @@ def assign_methods(experiment: Experiment, names: Sequence[str], planner: Planne
     design, named = experiment.design, named_in(names)
     asked = bool(experiment.options.contrast or experiment.options.test)
 
-    def obstacles(method: Method) -> list[str | None]:
-        return [planner.obstacle(method, experiment, hypothesis) for hypothesis in design.hypotheses]
-
     def obstacle(method: Method) -> str | None:
         if method.id not in named and (method.successor or method.is_baseline or _lacks(method, experiment)):
             return "runs only when it is named"
-        found = obstacles(method)
+        found = [planner.obstacle(method, experiment, hypothesis) for hypothesis in design.hypotheses]
         return (
             next(filter(None, found)) if all(found) or (asked and any(found) and method.id in named) else None
         )
@@ -64,7 +61,7 @@ def assign_methods(experiment: Experiment, names: Sequence[str], planner: Planne
         methods = [planner.catalogue[name] for name in DEFAULT_METHODS[design.measure]]
     assignments = {}
     for position, hypothesis in enumerate(design.hypotheses):
-        problems = {method.id: obstacles(method)[position] for method in methods}
+        problems = {method.id: planner.obstacle(method, experiment, hypothesis) for method in methods}
         able = [method for method in methods if not problems[method.id]][: None if names else 1]
         reasons = [
             f"{joined([name for name in problems if problems[name] == problem])} {problem}."
