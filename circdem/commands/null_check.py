@@ -7,7 +7,7 @@ import numpy as np
 from circdem.commands.experiment import Experiment
 from circdem.commands.planner import Planner
 from circdem.core.design import Hypothesis
-from circdem.evaluation import MAIN_ALPHA
+from circdem.evaluation import is_significant
 from circdem.methods.catalogue import Method
 from circdem.simulators.scenario import Scenario, SimulatedMatrix
 from circdem.store.jobs import Trial
@@ -45,7 +45,5 @@ def null_calls(trials: Sequence[Trial], method: Method, n_features: int, store: 
     for trial in (trial for trial in trials if trial.jobs[0].method is method):
         features = store.read_simulation(trial.matrix.key).counts.index
         if (table := store.outcome(trial.jobs[0], features).table) is not None:
-            calls.append(
-                (table["padj"] <= MAIN_ALPHA).sum() * n_features / len(trial.matrix.scenario.data.counts)
-            )
+            calls.append(is_significant(table).sum() * n_features / len(trial.matrix.scenario.data.counts))
     return float(np.mean(calls).round(1)) if calls else np.nan

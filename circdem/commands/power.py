@@ -23,7 +23,7 @@ from circdem.core.design import Hypothesis
 from circdem.core.files import write_csv
 from circdem.core.names import as_names
 from circdem.errors import CircdemError, InputError
-from circdem.evaluation import MAIN_ALPHA
+from circdem.evaluation import MAIN_ALPHA, is_significant
 from circdem.evaluation.evidence import summarise_runs
 from circdem.evaluation.recall import lower_edges
 from circdem.evaluation.verdicts import TOLERATED_FDR, Verdict, VerdictRule, verdict
@@ -113,7 +113,7 @@ def _planted_changes(trial: Trial, store: Store) -> pd.DataFrame:
             "log2fc_from": lower_edges(changed["log2fc"].abs().to_numpy(), "log2fc_from"),
             "mean_count_from": lower_edges(mean_counts, "mean_count_from"),
             "mean_count": mean_counts,
-            "found": table is not None and (table.loc[changed.index, "padj"] <= MAIN_ALPHA).to_numpy(),
+            "found": table is not None and is_significant(table.loc[changed.index]).to_numpy(),
         }
     )
 
@@ -237,7 +237,8 @@ def _in_words(size: float, depth: float) -> str:
 
 def power(plan: PowerPlan, folder: OutputFolder, options: RunOptions) -> StudyPlan:
     session = Session(folder, [POWER, REPORT], plan.planner, options)
-    runs = session.score("Power", plan.trials)["runs"].query("alpha == @MAIN_ALPHA").reset_index(drop=True)
+    runs = session.score("Power", plan.trials)["runs"]
+    runs = runs[runs["alpha"] == MAIN_ALPHA].reset_index(drop=True)
     if runs["fdp"].isna().all():
         raise CircdemError(f"{plan.method.id} gave no result on any simulation: {runs['message'].iloc[0]}")
     runs[POINT] = pd.DataFrame(map(_point_of, plan.trials))

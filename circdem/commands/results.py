@@ -16,7 +16,7 @@ from circdem.core.design import Hypothesis
 from circdem.core.files import write_csv
 from circdem.core.outcome import Outcome
 from circdem.errors import InputError
-from circdem.evaluation import MAIN_ALPHA
+from circdem.evaluation import is_significant
 from circdem.methods.catalogue import Method
 from circdem.stats.host_change import host_log2fc
 from circdem.stats.tmm import tmm_factors
@@ -47,7 +47,7 @@ class Result:
 
     @property
     def significant(self) -> int | None:
-        return None if self.table is None else int((self.table["padj"] <= MAIN_ALPHA).sum())
+        return None if self.table is None else int(is_significant(self.table).sum())
 
     @property
     def may_be_chance(self) -> bool:

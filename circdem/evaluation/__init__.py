@@ -7,7 +7,7 @@ import pandas as pd
 from circdem.core.outcome import Outcome
 from circdem.core.study import Kind, Simulation
 from circdem.evaluation.histograms import histogram_table
-from circdem.evaluation.metrics import ALPHAS, MAIN_ALPHA, benjamini_hochberg, runs_table
+from circdem.evaluation.metrics import ALPHAS, MAIN_ALPHA, benjamini_hochberg, is_significant, runs_table
 from circdem.evaluation.recall import pool_recall, recall_by_change_table, recall_table
 from circdem.evaluation.results import Results
 from circdem.evaluation.signal_to_noise import signal_to_noise_table
@@ -19,6 +19,7 @@ __all__ = [
     "MAIN_ALPHA",
     "SCORER_VERSION",
     "benjamini_hochberg",
+    "is_significant",
     "pool_recall",
     "score_matrix",
     "score_runs",

@@ -117,3 +117,8 @@ def runs_table(results: Results) -> pd.DataFrame:
         "changed": int(results.is_de.sum()),
     }
     return pd.DataFrame(columns).reindex(columns=COLUMNS)
+
+
+def is_significant(table: pd.DataFrame) -> pd.Series:
+    """Return for each row of a result table whether padj <= MAIN_ALPHA; False where padj is missing."""
+    return table["padj"] <= MAIN_ALPHA

@@ -8,7 +8,7 @@ from functools import partial
 import pandas as pd
 from matplotlib.axes import Axes
 
-from circdem.evaluation import MAIN_ALPHA
+from circdem.evaluation import MAIN_ALPHA, is_significant
 from circdem.methods.catalogue import Method
 from circdem.plots.counts import HEATMAP_ROWS, heatmap, sample_counts
 from circdem.plots.results import circle_against_host, ma, overlap, volcano
@@ -48,10 +48,6 @@ class TestResults:
     tables: Mapping[str, pd.DataFrame]
     failures: Mapping[str, str]
     prefix: str
-
-
-def _significant(table: pd.DataFrame) -> pd.Series:
-    return table["padj"] <= MAIN_ALPHA
 
 
 def _file_name(test: TestResults, name: str) -> str:
@@ -106,7 +102,7 @@ def _count_figures(
     test: TestResults, method: Method, counts: pd.DataFrame, samples: pd.DataFrame, with_top_hit: bool
 ) -> list[Block]:
     table = test.tables[method.id]
-    hits = table[_significant(table)].sort_values(["padj", "pvalue"])
+    hits = table[is_significant(table)].sort_values(["padj", "pvalue"])
     figures: list[Block] = []
     if len(hits) > 1:
         which = f"The {HEATMAP_ROWS} most significant of" if len(hits) > HEATMAP_ROWS else "All"
@@ -134,7 +130,7 @@ def _count_figures(
 
 def _top_table(test: TestResults, method: Method) -> Table:
     table = test.tables[method.id]
-    significant = int(_significant(table).sum())
+    significant = int(is_significant(table).sum())
     top = table.sort_values(["padj", "pvalue"]).head(min(max(significant, FEWEST_LISTED), MOST_LISTED))
     caption = (
         f"The {len(top):,} most significant of {len(table):,} circRNAs, of which {significant:,} have an "
@@ -145,7 +141,7 @@ def _top_table(test: TestResults, method: Method) -> Table:
 
 
 def _overlap_blocks(test: TestResults, drawn: bool) -> list[Block]:
-    calls = {method: _significant(indexed(table, "feature_id")) for method, table in test.tables.items()}
+    calls = {method: is_significant(indexed(table, "feature_id")) for method, table in test.tables.items()}
     called = pd.DataFrame(calls).eq(True).astype(int)
     shared = (called.T @ called).rename_axis("method").reset_index()
     caption = (
@@ -217,7 +213,7 @@ def _summary_table(summary: pd.DataFrame, tests: Sequence[TestResults]) -> Table
         for method, table in test.tables.items():
             row = {"test": test.name, "method": method, "untested": table["padj"].isna().sum()}
             if _has(table, "log2fc"):
-                changes = table.loc[_significant(table), "log2fc"]
+                changes = table.loc[is_significant(table), "log2fc"]
                 row |= {"up": (changes > 0).sum(), "down": (changes < 0).sum()}
             counted.append(row)
     numbers = ["up", "down", "untested"]
