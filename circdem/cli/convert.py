@@ -35,13 +35,10 @@ def convert(
     features, sample_count = dataset.counts.shape
     tables = {output: (dataset.counts, f"{features:,} features by {sample_count:,} samples")}
     if linear_output:
-        if "linear" not in dataset.layers:
-            raise InputError(
-                dataset.layer_problems.get("linear")
-                or "These inputs have no linear counts for --linear-output. Give --linear, or --genes with "
-                "host genes, or STAR's SJ.out.tab files in a column 'junctions' of the sheet."
-            )
-        tables[linear_output] = (dataset.layers["linear"].astype("Int64"), "the linear counts")
+        tables[linear_output] = (
+            dataset.linear_counts("--linear-output").astype("Int64"),
+            "the linear counts",
+        )
     if annotation_output:
         tables[annotation_output] = (dataset.annotations, "the annotation")
 

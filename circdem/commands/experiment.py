@@ -184,13 +184,8 @@ def prepare(dataset: Dataset, options: DesignOptions, fingerprints: Mapping[str,
             if options.library_sizes:
                 raise
             problem = str(refusal)
-    if design.measure == "ratio" and "linear" not in dataset.layers:
-        raise InputError(
-            dataset.layer_problems.get("linear")
-            or "--measure ratio needs linear counts, and these inputs have none. Give --linear, or "
-            "--genes with the host genes (--gtf), or STAR's SJ.out.tab files in a column 'junctions' of "
-            "the sheet."
-        )
+    if design.measure == "ratio":
+        dataset.linear_counts("--measure ratio")
     counts = dataset.counts[design.feature_filter.keep(dataset.counts)]
     if counts.empty:
         raise InputError(f"No feature is {design.feature_filter}.")

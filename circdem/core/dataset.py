@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from circdem.errors import InputError
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -40,3 +42,14 @@ class Dataset:
     genes: pd.DataFrame | None = None
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: tuple[str, ...] = ()
+
+    def linear_counts(self, option: str) -> pd.DataFrame:
+        """Return the linear layer, or refuse the `option` that needs it."""
+        if "linear" not in self.layers:
+            raise InputError(
+                self.layer_problems.get("linear")
+                or f"{option} needs linear counts, and these inputs have none. Give --linear, or --genes "
+                "with the host genes (--gtf), or STAR's SJ.out.tab files in a column 'junctions' of the "
+                "sheet."
+            )
+        return self.layers["linear"]

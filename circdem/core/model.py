@@ -24,7 +24,7 @@ def is_factor(column: pd.Series) -> bool:
 
 
 def levels_of(column: Iterable[str]) -> list[str]:
-    """Return a neutral factor's labels in their order, in which ``L2`` comes before ``L10``."""
+    """Return neutral labels or names in their order, in which ``L2`` comes before ``L10``."""
     return sorted(set(column), key=lambda label: (len(label), label))
 
 

@@ -17,3 +17,8 @@ def joined(names: Sequence[str], most: int | None = None) -> str:
     if most and len(names) > most + 1:
         names = [*names[:most], f"{len(names) - most} others"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    """Return ``1 sample`` or ``1,200 samples``."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -87,10 +87,6 @@ def listed(names: Sequence[str], at_most: int = 20) -> str:
     return ", ".join(map(quoted, names[:at_most])) + rest
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 class NotACount(Exception):
     """A cell that is no count. The reader that catches it knows the place."""
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from circdem.core.names import counted
 from circdem.errors import InputError, did_you_mean
 from circdem.inputs.calls import Field, Fields
-from circdem.inputs.cells import as_number, counted, find_column, header_key, is_missing, listed, quoted
+from circdem.inputs.cells import as_number, find_column, header_key, is_missing, listed, quoted
 from circdem.inputs.detectors import Detector, host_gene
 from circdem.inputs.tables import Table
 

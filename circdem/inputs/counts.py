@@ -6,8 +6,9 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from circdem.core.names import counted
 from circdem.errors import InputError
-from circdem.inputs.cells import counted, listed
+from circdem.inputs.cells import listed
 from circdem.inputs.summary_rows import refuse_unnamed_summary, summary_names
 
 _CELLS_AT_A_TIME = 1_000_000

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from circdem.core.dataset import Dataset
+from circdem.core.names import counted
 from circdem.core.study import Study
 from circdem.errors import InputError, did_you_mean
-from circdem.inputs.cells import as_number, composed, counted, header_key, listed, quoted
+from circdem.inputs.cells import as_number, composed, header_key, listed, quoted
 from circdem.inputs.depths import as_library_size
 from circdem.inputs.levels import merge_letter_case as merge_letter_case
 from circdem.inputs.levels import reference_candidates, with_first

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from circdem.core.names import counted
 from circdem.errors import InputError
-from circdem.inputs.cells import Content, as_number, counted, find_column, header_key, listed, unused_name
+from circdem.inputs.cells import Content, as_number, find_column, header_key, listed, unused_name
 from circdem.inputs.coordinates import CHROMOSOME, END, START, coordinate_columns
 from circdem.inputs.names import loose_name, loose_names, match_samples
 from circdem.inputs.sheets import Sheet

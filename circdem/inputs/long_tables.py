@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from circdem.core.names import counted
 from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.calls import Field, Fields, read_calls
-from circdem.inputs.cells import Content, as_number, counted, find_column, header_key, listed, words_of
+from circdem.inputs.cells import Content, as_number, find_column, header_key, listed, words_of
 from circdem.inputs.columns import Columns
 from circdem.inputs.coordinates import coordinate_columns
 from circdem.inputs.counts import RawMatrix

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 import numpy.typing as npt
 
+from circdem.core.names import counted
 from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.calls import UNREADABLE, Calls, Fields
-from circdem.inputs.cells import Content, counted, listed, quoted
+from circdem.inputs.cells import Content, listed, quoted
 from circdem.inputs.columns import Columns
 from circdem.inputs.coordinates import Junction, junction_name
 from circdem.inputs.counts import RawMatrix, repeats_note

@@ -4,8 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from circdem.core.names import counted
 from circdem.errors import InputError, did_you_mean
-from circdem.inputs.cells import Content, composed, counted, listed, quoted, words_of
+from circdem.inputs.cells import Content, composed, listed, quoted, words_of
 
 # DCC and CIRI3 name a column after the alignment file.
 _FILE_ENDING = re.compile(r"([._]?chimeric\.out\.junction|\.sam|\.bam)\Z")

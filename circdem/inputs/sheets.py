@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from circdem.core.names import counted
 from circdem.errors import InputError
 from circdem.inputs import limits
-from circdem.inputs.cells import counted, header_key, listed, quoted, unused_name
+from circdem.inputs.cells import header_key, listed, quoted, unused_name
 from circdem.inputs.depths import library_size_notes
 from circdem.inputs.names import count_matches
 from circdem.inputs.opening import Row, is_file

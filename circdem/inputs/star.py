@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from circdem.core.dataset import Dataset
+from circdem.core.names import counted
 from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.annotation_positions import MIN_MATCHED_SHARE, circle_positions, share_of
-from circdem.inputs.cells import counted, quoted
+from circdem.inputs.cells import quoted
 from circdem.inputs.opening import read_bytes
 from circdem.inputs.sheets import file_column, read_sheet, sample_files
 

@@ -13,10 +13,11 @@ from statistics import mode
 
 import pandas as pd
 
+from circdem.core.names import counted
 from circdem.errors import InputError
 from circdem.inputs import limits
 from circdem.inputs.blocks import Column, Irregular
-from circdem.inputs.cells import as_number, counted, is_missing
+from circdem.inputs.cells import as_number, is_missing
 from circdem.inputs.opening import Reading, Row, readings_of
 
 # How much a row looks like the wanted header, given the row below it; 0 for not at all.

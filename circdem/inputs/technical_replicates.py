@@ -5,8 +5,9 @@ from dataclasses import replace
 import pandas as pd
 
 from circdem.core.dataset import Dataset
+from circdem.core.names import counted
 from circdem.errors import InputError
-from circdem.inputs.cells import counted, listed
+from circdem.inputs.cells import listed
 from circdem.inputs.depths import library_size_column, library_sizes
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from circdem.core.names import joined
+from circdem.core.names import counted, joined
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.verdicts import HOLDING, MIN_SIMULATIONS, Verdict, VerdictRule, not_clearly_behind
 from circdem.plots.scores import fdr_and_recall
@@ -27,10 +27,6 @@ VERDICTS = (
 
 
 listed = partial(joined, most=6)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _percent(share: float) -> str:

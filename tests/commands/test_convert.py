@@ -55,7 +55,7 @@ def test_nothing_is_written_if_one_output_is_refused():
         convert("--output", "clean.csv", "--annotation-output", "notes.csv")
     with pytest.raises(InputError, match="same file"):
         convert("--output", "clean.csv", "--annotation-output", "./clean.csv")
-    with pytest.raises(InputError, match="no linear counts"):
+    with pytest.raises(InputError, match="needs linear counts, and these inputs have none"):
         convert("--output", "clean.csv", "--linear-output", "linear.csv")
     assert not Path("clean.csv").exists()
 
