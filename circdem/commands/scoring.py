@@ -1,6 +1,6 @@
 """Drawing simulations and reducing their results to small tables, each stored under its key."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from circdem.core.study import Study
 from circdem.description.fidelity import FIDELITY_VERSION, measure_fidelity
 from circdem.evaluation import SCORER_VERSION, score_matrix, score_runs
 from circdem.execution.running import Workspace
-from circdem.simulators.scenario import SimulatedMatrix
+from circdem.simulators.scenario import Draw, Scenario, SimulatedMatrix
 from circdem.store.jobs import Trial
 from circdem.store.store import Store, Tables
 
@@ -19,10 +19,12 @@ def missing_matrices(matrices: Iterable[SimulatedMatrix], store: Store) -> list[
     return [matrix for matrix in matrices if not store.has_tables("matrices", matrix.key)]
 
 
-def simulate(matrices: Sequence[SimulatedMatrix], store: Store) -> Iterator[int]:
+def simulate(
+    matrices: Sequence[SimulatedMatrix], store: Store, fit: Callable[[Scenario], Draw] = Scenario.fit
+) -> Iterator[int]:
     """Draw and store the missing matrices of one scenario, yielding after each how many are left."""
     if missing := missing_matrices(matrices, store):
-        draw = missing[0].scenario.fit()
+        draw = fit(missing[0].scenario)
         for done, matrix in enumerate(missing, start=1):
             tables = vars(draw(matrix.kind, matrix.rng("counts")))
             store.write_tables("matrices", matrix.key, {k: v for k, v in tables.items() if v is not None})

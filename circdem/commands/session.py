@@ -1,8 +1,10 @@
 """One command's use of an output folder: running its jobs, and publishing its files."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -13,14 +15,26 @@ from circdem.commands.planner import Planner
 from circdem.commands.publishing import Writer, publish
 from circdem.core.outcome import Outcome
 from circdem.execution.executor import Executor, Heartbeat, LocalExecutor, in_threads
-from circdem.execution.progress import Channel, Monitor, Tally
+from circdem.execution.progress import Channel, Monitor
 from circdem.execution.running import Workspace
 from circdem.execution.settings import RunOptions, default_workers
 from circdem.execution.slurm import SlurmExecutor
+from circdem.execution.tally import Tally
 from circdem.simulators.scenario import Scenario, SimulatedMatrix
 from circdem.store.jobs import Job, RealMatrix, Trial, jobs_of, runnable
 from circdem.store.output_folder import OutputFolder
 from circdem.store.store import Tables
+
+# As many as a race has scenarios. A benchmark may have far more, and a fit can be large.
+FITS_KEPT = 6
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """The jobs that are expected after those at hand, for the time left, and the words for "if so"."""
+
+    jobs: Sequence[Job] = ()
+    proviso: str = ""
 
 
 class Session:
@@ -42,6 +56,10 @@ class Session:
             self.workspace, self.workers
         )
         self.jobs: dict[str, Job] = {}
+        self._monitor = Monitor(
+            self.workspace.channel, Tally(self.workspace.pending, self.store), options.quiet
+        )
+        self._fit = lru_cache(FITS_KEPT)(Scenario.fit)
         if planner.engine:
             self.say(f"Containers: {planner.engine.describe()}")
         folder.prepare()
@@ -50,7 +68,13 @@ class Session:
         if not self.options.quiet:
             print(text, file=sys.stderr)
 
-    def begin(self, title: str, jobs: Sequence[Job]) -> Monitor:
+    @contextmanager
+    def many_rounds(self) -> Iterator[None]:
+        """Keep tools running, and one display of progress, from one call of `run` to the next."""
+        with self._monitor, self.workspace.pool.keeping(self.workers):
+            yield
+
+    def begin(self, title: str, jobs: Sequence[Job], outlook: Outlook = Outlook()) -> Monitor:
         """Record the jobs, apply the image lock and the request to retry, and return their monitor."""
         workspace, steps = self.workspace, runnable(jobs)
         for job in steps if self.options.retry_failed else ():
@@ -60,9 +84,8 @@ class Session:
         for job in {job.tool: job for job in workspace.pending(steps)}.values():
             if job.environment or not workspace.launcher_for(job).builds:
                 workspace.verified_image_id(job)
-        return Monitor(
-            workspace.channel, title, Tally(steps, workspace.pending, self.store), self.options.quiet
-        )
+        self._monitor.expect(title, runnable([*steps, *outlook.jobs]), outlook.proviso)
+        return self._monitor
 
     def execute(self, jobs: Sequence[Job], simulated: Iterable[SimulatedMatrix]) -> None:
         """Draw the matrices that the store lacks, and leave an outcome for each job."""
@@ -71,7 +94,7 @@ class Session:
             by_scenario.setdefault(matrix.scenario, []).append(matrix)
 
         def simulate(matrices: list[SimulatedMatrix], heartbeat: Heartbeat) -> None:
-            for _left in scoring.simulate(matrices, self.store):
+            for _left in scoring.simulate(matrices, self.store, self._fit):
                 heartbeat()
 
         with threadpool_limits(1):
@@ -79,20 +102,24 @@ class Session:
         self.executor.run(runnable(jobs))
 
     def run(
-        self, title: str, real: Mapping[Job, RealMatrix], trials: Sequence[Trial] = ()
+        self,
+        title: str,
+        real: Mapping[Job, RealMatrix],
+        trials: Sequence[Trial] = (),
+        outlook: Outlook = Outlook(),
     ) -> dict[Job, Outcome]:
         """Run jobs on real matrices and on simulated ones together, and return the outcomes of the former."""
         for matrix in real.values():
             if not self.store.has_tables("matrices", matrix.key):
                 self.store.write_tables("matrices", matrix.key, matrix.tables)
         jobs = [*real, *jobs_of(trials)]
-        with self.begin(title, jobs):
+        with self.begin(title, jobs, outlook):
             self.execute(jobs, [trial.matrix for trial in trials])
         return {job: self.store.outcome(job, matrix.tables["counts"].index) for job, matrix in real.items()}
 
-    def score(self, title: str, trials: Sequence[Trial]) -> Tables:
+    def score(self, title: str, trials: Sequence[Trial], outlook: Outlook = Outlook()) -> Tables:
         """Simulate, run and score. Return the tables of `score_runs`, over all trials."""
-        self.run(title, {}, trials)
+        self.run(title, {}, trials, outlook)
         for trial in trials:
             scoring.score(trial, False, self.workspace)
         return scoring.gather_scores(trials, False, self.store)

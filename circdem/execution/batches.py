@@ -14,6 +14,8 @@ CONTAINER_SECONDS = 0.7
 WORK_PER_STARTUP = 30
 # But a batch of more than this share of the run would leave workers idle, so it may be this much shorter.
 LARGEST_SHARE, LEAST_WORK_PER_STARTUP = 0.25, 4
+# A tool that starts this quickly is worth starting again for a worker that would be idle.
+QUICK_STARTUP_SECONDS = 3
 # Luigi's overhead grows with the square of its tasks.
 MAX_BATCHES = 800
 FEWEST_BATCHES = 48
@@ -53,19 +55,20 @@ def by_container(jobs: Sequence[Job]) -> list[Batch]:
     ]
 
 
-def plan_batches(jobs: Sequence[Job]) -> list[Batch]:
-    """Depends on the jobs alone, so that workers who share a scheduler agree on the batches."""
+def plan_batches(jobs: Sequence[Job], workers: int = 1) -> list[Batch]:
+    """Return the batches. They depend on the arguments alone, so workers who share a scheduler agree."""
     total = sum(job.declared_seconds for job in jobs)
     target = max(total / MAX_BATCHES, min(total / FEWEST_BATCHES, LONG_BATCH_SECONDS))
-    batches = []
-    for whole in by_container(jobs):
+    batches, wholes = [], by_container(jobs)
+    for whole in wholes:
         cells = sum({job.input_key: math.prod(job.matrix_shape) for job in whole.jobs}.values())
         startup = startup_seconds(whole.tool)
         shortest = min(
             WORK_PER_STARTUP * startup, max(LARGEST_SHARE * total, LEAST_WORK_PER_STARTUP * startup)
         )
         by_cost = round(whole.seconds / max(target, shortest))
-        parts = min(len(whole.jobs), max(1, by_cost, math.ceil(cells / MAX_BATCH_CELLS)))
+        by_workers = workers // len(wholes) if startup <= QUICK_STARTUP_SECONDS else 1
+        parts = min(len(whole.jobs), max(1, by_cost, by_workers, math.ceil(cells / MAX_BATCH_CELLS)))
         batches += [Batch(whole.tool, part) for part in _equal_parts(whole.jobs, parts)]
     return batches
 

@@ -1,10 +1,13 @@
 """How much CPU time and disk the jobs that are left will take."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from circdem.core.limits import Limits
 from circdem.execution.batches import plan_batches, startup_seconds
+from circdem.methods.catalogue import Tool
 from circdem.store.jobs import Job, runnable
 from circdem.store.store import Store
 
@@ -31,19 +34,36 @@ class Estimate:
         )
 
 
-def cost_model(jobs: Sequence[Job], store: Store) -> Callable[[Job], float]:
-    """CPU seconds of a job: its declared cost, scaled by what its method has cost in this store."""
-    finished: dict[str, list[Job]] = {}
-    for job in jobs:
-        sample = finished.setdefault(job.method.id, [])
-        if len(sample) < MEASUREMENTS_PER_METHOD and store.has_result(job):
-            sample.append(job)
-    scales = {
-        method: sum(store.usage(job)["cpu_seconds"] for job in sample) / declared
-        for method, sample in finished.items()
-        if (declared := sum(job.declared_seconds for job in sample))
-    }
-    return lambda job: job.declared_seconds * scales.get(job.method.id, 1.0)
+class CostModel:
+    """CPU seconds of a job: its declared cost, scaled by what its method has cost in this store.
+
+    A method that has not run yet is scaled as all the others together, which tells the machine's speed.
+    """
+
+    def __init__(self, store: Store, jobs: Iterable[Job] = ()) -> None:
+        self._store = store
+        self._samples: dict[str, list[tuple[float, float]]] = {}
+        self._scales: dict[str, float] = {}
+        self._machine_scale = 1.0
+        self.learn(jobs)
+
+    def learn(self, jobs: Iterable[Job]) -> None:
+        """Take in the costs of those jobs that have a result."""
+        for job in jobs:
+            sample = self._samples.setdefault(job.method.id, [])
+            if len(sample) < MEASUREMENTS_PER_METHOD and job.declared_seconds and self._store.has_result(job):
+                sample.append((self._store.usage(job)["cpu_seconds"], job.declared_seconds))
+        totals = {method: np.sum(sample, axis=0) for method, sample in self._samples.items() if sample}
+        self._scales = {method: used / declared for method, (used, declared) in totals.items()}
+        if totals:
+            used, declared = np.sum(list(totals.values()), axis=0)
+            self._machine_scale = used / declared
+
+    def __call__(self, job: Job) -> float:
+        return job.declared_seconds * self._scales.get(job.method.id, self._machine_scale)
+
+    def startup(self, tool: Tool) -> float:
+        return startup_seconds(tool) * self._machine_scale
 
 
 def _stored_bytes(job: Job) -> float:
@@ -55,7 +75,7 @@ def _stored_bytes(job: Job) -> float:
 def estimate(jobs: Sequence[Job], store: Store, limits: Limits) -> Estimate:
     steps = runnable(jobs)
     pending = [job for job in steps if not store.is_settled(job, limits)]
-    seconds = cost_model(steps, store)
+    seconds = CostModel(store, steps)
     shapes = {job.matrix_key: job.matrix_shape for job in pending}
     counts = sum(
         rows * columns for key, (rows, columns) in shapes.items() if not store.has_tables("matrices", key)
@@ -64,6 +84,6 @@ def estimate(jobs: Sequence[Job], store: Store, limits: Limits) -> Estimate:
         runs=len(jobs),
         cached=sum(store.is_settled(job, limits) for job in jobs),
         cpu_seconds=sum(map(seconds, pending))
-        + sum(startup_seconds(batch.tool) for batch in plan_batches(pending)),
+        + sum(seconds.startup(batch.tool) for batch in plan_batches(pending)),
         disk_bytes=sum(map(_stored_bytes, pending)) + counts * BYTES_PER_COUNT,
     )

@@ -66,7 +66,7 @@ class LocalExecutor:
     def run(self, jobs: Sequence[Job]) -> None:
         pending = self._workspace.pending(jobs)
         provide_images(self._workspace, pending, self._workers)
-        batches = plan_batches(pending)
+        batches = plan_batches(pending, self._workers)
         # Weights are needed by later jobs, and the longest batches should not be left for last.
         batches.sort(key=lambda batch: -batch.seconds)
         for uses_weights in (False, True):

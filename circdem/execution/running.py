@@ -1,18 +1,19 @@
 """Running one batch of jobs and storing their outcomes: what every executor and Luigi task comes down to."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import cache, partial
 
 from circdem.errors import MachineryError
 from circdem.execution.batches import Batch
+from circdem.execution.pool import WorkerPool
 from circdem.execution.progress import Channel
 from circdem.execution.settings import Execution
 from circdem.store.jobs import Job
 from circdem.store.store import Store
 from containers import Launcher, find_launcher
-from containers.batch import Request, run_batch
+from containers.batch import Request, Worker
 from containers.contract import MatrixInput
 
 
@@ -29,6 +30,7 @@ class Workspace:
     engine: Launcher | None
     execution: Execution
     channel: Channel = field(default_factory=Channel)
+    pool: WorkerPool = field(default_factory=WorkerPool)
 
     def launcher_for(self, job: Job) -> Launcher:
         launcher = host_launcher() if job.on_host else self.engine
@@ -67,15 +69,18 @@ class Workspace:
         }
         if not jobs:
             return
-        store.note_image(first.recipe.key, self.verified_image_id(first))
-        with store.temporary_folder() as scratch:
-            finished = run_batch(
-                self.launcher_for(first), first.recipe, list(jobs), limits, scratch, heartbeat
+
+        def start(resources: ExitStack) -> Worker:
+            store.note_image(first.recipe.key, self.verified_image_id(first))
+            scratch = resources.enter_context(store.temporary_folder())
+            return resources.enter_context(
+                closing(Worker(self.launcher_for(first), first.recipe, limits, scratch))
             )
-            with closing(finished):
-                for request, outcome in finished:
-                    store.write_outcome(jobs.pop(request), outcome, limits)
-                    yield len(jobs)
+
+        with self.pool.worker(batch.tool, start) as worker:
+            for request, outcome in worker.run(list(jobs), heartbeat):
+                store.write_outcome(jobs.pop(request), outcome, limits)
+                yield len(jobs)
 
 
 def _input_of(job: Job, store: Store) -> MatrixInput:

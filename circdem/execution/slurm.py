@@ -16,7 +16,7 @@ from circdem.core.files import write_text
 from circdem.core.keys import key_of
 from circdem.errors import InputError, MachineryError
 from circdem.execution import slurm_queue
-from circdem.execution.estimates import cost_model
+from circdem.execution.estimates import CostModel
 from circdem.execution.executor import provide_images
 from circdem.execution.running import Workspace
 from circdem.execution.shards import JobDescription, Shard, plan_shards
@@ -88,7 +88,7 @@ class SlurmExecutor:
         return None
 
     def _submit(self, jobs: Sequence[Job], missing: Sequence[Job]) -> _Array:
-        seconds = cost_model(jobs, self._store)
+        seconds = CostModel(self._store, jobs)
         shards = plan_shards(missing, seconds, self._settings, slurm_queue.max_array_size())
         folder = self._store.root / "slurm" / f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
         for index, shard in enumerate(shards):

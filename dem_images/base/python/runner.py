@@ -1,7 +1,8 @@
-"""Works through jobs.csv as the container contract lays down. Libraries load once, with the adapter."""
+"""Works through lists of jobs as the container contract lays down. Libraries load once, with the adapter."""
 
 import csv
 import importlib
+import itertools
 import json
 import multiprocessing
 import os
@@ -20,7 +21,7 @@ import numpy as np
 import pandas as pd
 from adapter_support import NotApplicable
 
-POLL_SECONDS = 0.1
+POLL_SECONDS, IDLE_POLL_SECONDS = 0.1, 0.02
 PROC = Path("/proc")
 Outcome = dict[str, Any]
 Input = dict[str, pd.DataFrame]
@@ -128,15 +129,25 @@ def write_outcome(outcome: Outcome, table_name: str, folder: Path) -> None:
     (folder / "status.partial").replace(folder / "status.json")
 
 
-def main() -> None:
-    sys.path.insert(0, TOOL)
-    run_method = importlib.import_module("adapter").run_method
-    with (IN / "jobs.csv").open(newline="") as jobs:
+def run_jobs(run_method: Callable[..., pd.DataFrame], path: Path) -> None:
+    with path.open(newline="") as jobs:
         for job in csv.DictReader(jobs):
             given = read_input(IN / job["matrix"])
             work = partial(call_adapter, run_method, job, given)
             outcome = supervise(work, float(job["time_limit_seconds"]), float(job["memory_limit_mb"]))
             write_outcome(outcome, job.get("produces", "results"), OUT / job["job_id"])
+
+
+def main() -> None:
+    """Never return: the entry point ends the runner when its caller has no more work."""
+    sys.path.insert(0, TOOL)
+    run_method = importlib.import_module("adapter").run_method
+    (OUT / "warm").touch()
+    run_jobs(run_method, IN / "jobs.csv")
+    for number in itertools.count(2):
+        while not (path := IN / f"jobs-{number}.csv").exists():
+            time.sleep(IDLE_POLL_SECONDS)
+        run_jobs(run_method, path)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# Works through jobs.csv as the container contract lays down. Libraries load once, with the adapter.
+# Works through lists of jobs as the container contract lays down. Libraries load once, with the adapter.
 
 # Each forked child would compile the adapter afresh, which costs more than it saves.
 invisible(compiler::enableJIT(0))
@@ -65,18 +65,28 @@ local({
     stopifnot("Cannot write the job's status." = file.rename(partial, file.path(folder, "status.json")))
   }
 
-  jobs <- utils::read.csv(
-    file.path(input_folder, "jobs.csv"),
-    colClasses = c(job_id = "character", matrix = "character")
-  )
-  for (row in seq_len(nrow(jobs))) {
-    job <- jobs[row, ]
-    is_new_matrix <- row == 1 || job$matrix != jobs$matrix[row - 1]
-    if (is_new_matrix) input <- read_input(file.path(input_folder, job$matrix))
-    parameters <- jsonlite::fromJSON(job$parameters)
-    outcome <- supervise(
-      function() call_adapter(job, input, parameters), job$time_limit_seconds, job$memory_limit_mb
-    )
-    write_outcome(outcome, file.path(output_folder, job$job_id))
+  run_jobs <- function(path) {
+    jobs <- utils::read.csv(path, colClasses = c(job_id = "character", matrix = "character"))
+    for (row in seq_len(nrow(jobs))) {
+      job <- jobs[row, ]
+      is_new_matrix <- row == 1 || job$matrix != jobs$matrix[row - 1]
+      if (is_new_matrix) input <- read_input(file.path(input_folder, job$matrix))
+      parameters <- jsonlite::fromJSON(job$parameters)
+      outcome <- supervise(
+        function() call_adapter(job, input, parameters), job$time_limit_seconds, job$memory_limit_mb
+      )
+      write_outcome(outcome, file.path(output_folder, job$job_id))
+    }
+  }
+
+  # The entry point ends the runner when its caller has no more work.
+  stopifnot("Cannot write to the output folder." = file.create(file.path(output_folder, "warm")))
+  run_jobs(file.path(input_folder, "jobs.csv"))
+  number <- 2L
+  repeat {
+    path <- file.path(input_folder, sprintf("jobs-%d.csv", number))
+    while (!file.exists(path)) Sys.sleep(0.02)
+    run_jobs(path)
+    number <- number + 1L
   }
 })
