@@ -226,7 +226,7 @@ def advise(
     samples: Data,
     *,
     outdir: FilePath | None = None,
-    methods: Names = "default",
+    methods: Names = "shortlist",
     seed: int = 1,
     **options: Any,
 ) -> Advice:
@@ -239,9 +239,7 @@ def advise(
     plan = plan_advice(given.experiment(counts, samples), as_names(methods), given.planner(), seed)
     with _folder(outdir, "advise", given) as folder:
         if given.run.dry_run:
-            given.say(
-                f"Methods: {len(plan.methods)}. This is an upper estimate, as if the slowest won every round."
-            )
+            given.say(f"Methods: {len(plan.methods)}. This is an upper estimate, as if no test ended early.")
             given.say_cost(plan.costliest_jobs(), folder, plan.planner)
             return Advice(None, None, {})
         findings = advising.advise(plan, folder, given.run)

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that help and errors come at once."""
 
+import gc
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -41,6 +42,8 @@ def _circdem(
 
 
 def main() -> None:
+    # At Python's threshold of 700, a tenth of a short command goes to searching libraries for garbage.
+    gc.set_threshold(100_000)
     try:
         app()
     except EXPECTED_ERRORS as error:

@@ -20,7 +20,7 @@ _IMPLEMENTATIONS = {
 
 
 def _sets_of(catalogue: Catalogue) -> dict[str, str]:
-    members = {name: catalogue.select([name], measure=None) for name in ("default", "paper")}
+    members = {name: catalogue.select([name], measure=None) for name in ("shortlist", "default", "paper")}
     return {method.id: ", ".join(name for name in members if method in members[name]) for method in catalogue}
 
 

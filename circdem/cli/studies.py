@@ -54,7 +54,7 @@ def analyse(
 def advise(
     samples: Samples,
     outdir: Outdir,
-    methods: Annotated[str, Option(metavar="ID[,ID...]", help="Methods or sets to race.")] = "default",
+    methods: Annotated[str, Option(metavar="ID[,ID...]", help="Methods or sets to race.")] = "shortlist",
     seed: Annotated[int, Option(min=0, help="The seed of the simulations.")] = 1,
     **options: Any,
 ) -> None:

@@ -41,28 +41,21 @@ class Findings:
 
     @cached_property
     def evidence(self) -> pd.DataFrame:
-        """The final's rows for the method that was advised or came closest."""
+        """The race's rows for the method that was advised or came closest."""
         return self.race.finalists[self.race.finalists["method"] == self.race.decision.method]
 
     def recall_by(self, *columns: str) -> pd.DataFrame:
-        """Return that method's recall on its validation runs, per scenario and bin."""
+        """Return that method's recall in the race, per scenario and bin."""
         table = self.binned_recall
-        validation = (table["replicate"] >= self.race.settings.first_validation) & (
-            table["alpha"] == MAIN_ALPHA
-        )
-        return pool_recall(
-            table[validation & (table["method"] == self.race.decision.method)], ["simulator", *columns]
-        )
+        own = (table["method"] == self.race.decision.method) & (table["alpha"] == MAIN_ALPHA)
+        return pool_recall(table[own], ["simulator", *columns])
 
     @cached_property
     def power(self) -> pd.DataFrame:
         """That method's recall and FDR for the first test under negbin, from the smallest ``mean_size``."""
         if self.power_runs is None:
             return pd.DataFrame()
-        runs, sizes = (
-            pd.concat([self.race.validation_runs, self.power_runs]),
-            self.plan.experiment.group_sizes,
-        )
+        runs, sizes = pd.concat([self.race.runs, self.power_runs]), self.plan.experiment.group_sizes
         own = {"method": self.race.decision.method, "simulator": "negbin", "alpha": MAIN_ALPHA}
         own["source"] = self.plan.experiment.design.hypotheses[0].name
         runs = runs[(runs[list(own)] == pd.Series(own)).all(axis=1)].reset_index(drop=True)

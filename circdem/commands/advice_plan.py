@@ -8,7 +8,7 @@ from circdem.commands.experiment import Experiment
 from circdem.commands.planner import Planner, named_in
 from circdem.errors import InputError
 from circdem.methods.catalogue import Method
-from circdem.selection.race import Round, screening_rounds, validation_round
+from circdem.selection.race import Simulations
 from circdem.selection.settings import Candidate, RaceSettings
 from circdem.simulators import SimulationSettings
 from circdem.simulators.scenario import Scenario, SimulatedMatrix
@@ -72,7 +72,6 @@ class AdvicePlan:
         return [
             Candidate(
                 job.method.id,
-                job.tool.name,
                 job.method.standard,
                 job.method.implementation == "upstream",
                 sum(step.declared_seconds for step in runnable([job])),
@@ -88,32 +87,26 @@ class AdvicePlan:
             for matrix in matrices
         ]
 
-    def round_trials(self, ids: Sequence[str], stage: Round) -> list[Trial]:
-        parts = (
-            self._trials(ids, self.scenarios[label], numbers) for label, numbers in stage.simulations.items()
-        )
+    def trials(self, ids: Sequence[str], simulations: Simulations) -> list[Trial]:
+        parts = (self._trials(ids, self.scenarios[label], numbers) for label, numbers in simulations.items())
         return [trial for part in parts for trial in part]
 
-    def power_trials(self, method: str) -> list[Trial]:
-        """Return the first test at other sizes. The study's own is left out, since the final has it."""
+    @cached_property
+    def _other_sizes(self) -> list[Scenario]:
+        """The first test at other sizes. The study's own is left out, since the race has it."""
         own = self.scenarios["negbin"][0]
         others = (replace(own, sizes=(n, n)) for n in POWER_SIZES if {n} != set(self.experiment.group_sizes))
-        parts = (
-            self._trials([method], [other], POWER_SIMULATIONS) for other in others if not other.obstacle()
-        )
+        return [other for other in others if not other.obstacle()]
+
+    def power_trials(self, method: str) -> list[Trial]:
+        parts = (self._trials([method], [other], POWER_SIMULATIONS) for other in self._other_sizes)
         return [trial for part in parts for trial in part]
 
     def costliest_jobs(self) -> list[Job]:
-        """Return the jobs of a race that always keeps the slowest methods, and tests them longest."""
-        left = [candidate.id for candidate in sorted(self.candidates, key=lambda one: -one.seconds)]
-        trials = []
-        for stage, n_kept in screening_rounds(len(left), self.settings):
-            trials += self.round_trials(left, stage)
-            left = left[:n_kept]
-        trials += self.round_trials(
-            left, validation_round("", 0, self.settings.max_validation, self.settings)
-        )
-        return jobs_of([*trials, *self.power_trials(left[0])])
+        """Return the jobs of a race in which no test ends early."""
+        ids = [one.id for one in sorted(self.candidates, key=lambda one: -one.seconds)]
+        every = dict.fromkeys(self.scenarios, range(1, self.settings.max_simulations + 1))
+        return jobs_of([*self.trials(ids, every), *self.power_trials(ids[0])])
 
 
 def plan_advice(experiment: Experiment, names: Sequence[str], planner: Planner, seed: int) -> AdvicePlan:

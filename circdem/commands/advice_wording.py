@@ -30,7 +30,7 @@ def headline(findings: Findings) -> str:
     decision, tried = findings.race.decision, _methods_tried(findings.plan)
     if (method := findings.advised) is None:
         reason = {
-            Conclusion.NO_POWER: "there is no power, as those that hold the FDR find next to nothing",
+            Conclusion.NO_POWER: "there is no power, as those that do not break the FDR find next to nothing",
             Conclusion.NO_CONTROL: f"none was shown to hold an FDR of {MAIN_ALPHA} in every scenario",
             Conclusion.ALL_FAIL: "they fail on matrices like yours",
         }[decision.conclusion]
@@ -39,16 +39,14 @@ def headline(findings: Findings) -> str:
     text = f"Advice: {method.id} ({method.label}{interest}), of {tried} tried."
     if decision.leader != method.id:
         return f"{text} It is level in recall with {decision.leader}, and the simpler or safer choice."
-    return f"{text} It has the highest recall of the fully tested methods that hold the FDR."
+    return f"{text} It has the highest recall of the methods shown to hold the FDR."
 
 
 def _closest(findings: Findings) -> dict[str, float]:
     """Return the worst FDR of the finalists, or else of all methods, where that is lowest."""
     race = findings.race
-    if race.finalists.empty:
-        worst = race.standings.set_index("method").filter(like="fdr_").max(axis=1)
-    else:
-        worst = race.finalists.groupby("method")["fdr"].max()
+    rows = race.judged if race.finalists.empty else race.finalists
+    worst = rows.groupby("method")["fdr"].max()
     return {str(name): fdr for name, fdr in worst.dropna().nsmallest(CLOSEST_SHOWN).items()}
 
 
@@ -184,7 +182,8 @@ def methods_paragraph(findings: Findings) -> str:
         f"Counts with the same design, depths and filter were simulated from {_subset(plan)}these samples, "
         f"with {CHANGES}, by binomial thinning (Gerard, BMC Bioinformatics 2020; 21: 206) and from a fitted "
         "negative binomial model (negbin).",
-        f"In {fewest}{f' to {most}' * int(most > fewest)} further simulations per scenario, its recall and "
-        f"false discovery rate were {_per_scenario(findings, '{percent} and {fdr:.3f}')}.",
+        f"In {fewest}{f' to {most}' * int(most > fewest)} simulations per scenario, stopped by a sequential "
+        "test, its recall and false discovery rate were "
+        f"{_per_scenario(findings, '{percent} and {fdr:.3f}')}.",
     ]
     return " ".join(sentences)

@@ -1,7 +1,6 @@
 """``advise``: racing methods on simulations, then running the chosen one on the real counts."""
 
 import json
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,14 +14,36 @@ from circdem.commands.advice_record import advice_record, settings_record
 from circdem.commands.analyse import NORMALISED, PARAGRAPH
 from circdem.commands.publishing import Manifest
 from circdem.commands.results import folder_of, for_report, run_tests, write_normalised
-from circdem.commands.session import Session
+from circdem.commands.session import Outlook, Session
 from circdem.core.files import write_csv, write_text
 from circdem.execution.settings import RunOptions
-from circdem.selection.race import Round, run_race
-from circdem.selection.settings import Candidate
+from circdem.selection.race import Race, Round, Simulations, run_race
+from circdem.store.jobs import jobs_of
 from circdem.store.output_folder import REPORT, OutputFolder
 
 ADVICE, RESULTS, RUNS = "advice.json", "results.csv", "runs.csv"
+# A submission to Slurm goes up to this many times as far as the round needs.
+SLURM_RESERVE = 4
+
+
+def race_methods(plan: AdvicePlan, session: Session) -> tuple[Race, pd.DataFrame]:
+    """Return the finished race, and the ``recall`` table of all its runs."""
+    binned_recall = []
+
+    def score(stage: Round) -> pd.DataFrame:
+        trials = plan.trials(stage.methods, stage.simulations)
+        title, outlook = stage.title, Outlook(proviso="in this round")
+        if len(stage.methods) == 1:
+            (method,) = stage.methods
+            later = [*plan.trials([method], stage.ahead), *plan.power_trials(method)]
+            title, outlook = f"{title}, {method}", Outlook(jobs_of(later), "if it wins")
+        if session.options.slurm and session.workspace.pending(jobs_of(trials)):
+            session.run(title, {}, plan.trials(stage.methods, _with_reserve(stage, plan)), outlook)
+        scores = session.score(title, trials, outlook)
+        binned_recall.append(scores["recall"])
+        return scores["runs"]
+
+    return run_race(plan.candidates, score, plan.settings), pd.concat(binned_recall, ignore_index=True)
 
 
 def advise(plan: AdvicePlan, folder: OutputFolder, options: RunOptions) -> Findings:
@@ -30,29 +51,32 @@ def advise(plan: AdvicePlan, folder: OutputFolder, options: RunOptions) -> Findi
     experiment, hypotheses = plan.experiment, plan.experiment.design.hypotheses
     tables = [folder_of(experiment, hypothesis) + RESULTS for hypothesis in hypotheses]
     session = Session(folder, [ADVICE, RUNS, PARAGRAPH, NORMALISED, REPORT, *tables], plan.planner, options)
-    binned_recall = []
-
-    def score(stage: Round, candidates: Sequence[Candidate]) -> pd.DataFrame:
-        scores = session.score(stage.title, plan.round_trials([one.id for one in candidates], stage))
-        binned_recall.append(scores["recall"])
-        return scores["runs"]
-
-    race = run_race(plan.candidates, score, plan.settings)
-    described, advised = race.decision.method, race.decision.advised
-    power_trials = plan.power_trials(described) if described else []
-    assignments = {each: [plan.planner.catalogue[advised]] for each in hypotheses} if advised else {}
-    findings = Findings(
-        plan,
-        race,
-        pd.concat(binned_recall, ignore_index=True),
-        session.score("Other group sizes", power_trials)["runs"] if power_trials else None,
-        run_tests(session, experiment, assignments, null_check=False),
-    )
+    with session.many_rounds():
+        race, binned_recall = race_methods(plan, session)
+        described, advised = race.decision.method, race.decision.advised
+        power_trials = plan.power_trials(described) if described else []
+        assignments = {each: [plan.planner.catalogue[advised]] for each in hypotheses} if advised else {}
+        findings = Findings(
+            plan,
+            race,
+            binned_recall,
+            session.score("Other group sizes", power_trials)["runs"] if power_trials else None,
+            run_tests(session, experiment, assignments, null_check=False),
+        )
     advice = advice_record(findings)
     session.publish_results(
         experiment, {"configuration": settings_record(plan)}, partial(_write, findings, advice), advice
     )
     return findings
+
+
+def _with_reserve(stage: Round, plan: AdvicePlan) -> Simulations:
+    """Return a round's simulations and those of the next few, which spares as many waits in a queue."""
+    last = plan.settings.max_simulations
+    return {
+        label: range(numbers.start, min(SLURM_RESERVE * numbers[-1], last) + 1)
+        for label, numbers in stage.simulations.items()
+    }
 
 
 def _write(findings: Findings, advice: dict[str, Any], staging: Path, manifest: Manifest) -> None:

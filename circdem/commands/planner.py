@@ -8,8 +8,7 @@ import pandas as pd
 
 from circdem.commands.experiment import MIN_FEATURES_TO_NORMALISE, Experiment
 from circdem.core.design import Hypothesis, Measure
-from circdem.core.locations import BUNDLED_TOOLS
-from circdem.core.model import Model, has_full_rank
+from circdem.core.model import Model, has_full_rank, levels_of
 from circdem.core.names import joined
 from circdem.errors import InputError, MachineryError
 from circdem.execution.running import host_launcher
@@ -101,7 +100,7 @@ class Planner:
     def _may_use_host(self, method: Method) -> bool:
         """Our own Python methods need nothing that circdem has not installed."""
         tool = self.catalogue.tool_of(method)
-        is_bundled_python = tool.folder.parent == BUNDLED_TOOLS and tool.declaration.base == "python"
+        is_bundled_python = tool.is_bundled and tool.declaration.base == "python"
         is_ours = is_bundled_python and method.implementation == "original"
         runtime = self.execution.runtime
         return runtime == "host" or (runtime == "auto" and is_ours and not self._lock)
@@ -168,10 +167,13 @@ class Planner:
                 "each would hide its own change. Give the whole matrix, or library sizes with "
                 "--library-sizes."
             )
-        found = design_obstacle(
-            method, design.model(hypothesis), design.neutral_samples, design.uses_library_sizes
-        )
-        if found and len(design.terms) > 1 and hypothesis.term == ("condition",) and "design" in found:
+        model, rest = design.model(hypothesis), (design.neutral_samples, design.uses_library_sizes)
+        found, groups_alone = design_obstacle(method, model, *rest), replace(model, terms=Model().terms)
+        if (
+            found
+            and model.tested == groups_alone.variables
+            and not design_obstacle(method, groups_alone, *rest)
+        ):
             return f'{found} ({design.formula}). To ignore them knowingly, give --design "~ condition"'
         return found
 
@@ -195,7 +197,7 @@ class Planner:
             matrix.key,
             matrix.shape,
             matrix.method_seed,
-            columns=(*needed, *sorted(set(model.variables) - {"condition"}, key=_column_order)),
+            columns=(*needed, *levels_of(set(model.variables) - {"condition"})),
             weights=self.job(self.catalogue[method.weights], matrix, groups_alone, False)
             if method.weights
             else None,
@@ -213,8 +215,3 @@ class Planner:
     def versions(self, job: Job) -> dict[str, str]:
         """Return the versions of the language and the packages that the job runs with."""
         return host_launcher().versions(job.recipe) if job.on_host else job.recipe.pinned_versions
-
-
-def _column_order(name: str) -> tuple[int, str]:
-    """The contract has ``subject``, then ``covariate_1``, ``covariate_2`` and so on."""
-    return len(name), name

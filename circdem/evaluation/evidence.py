@@ -4,12 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc, betaincinv
+from scipy.special import betaincinv
 
 from circdem.evaluation.summary import FAILURES
 
 # The calls of one simulation share its samples, so they never count as more independent ones than this.
 MAX_CALLS_PER_SIMULATION = 100
+# No number of simulations can show that an FDR of exactly alpha is at most alpha, so "holds" has a margin.
+TOLERATED_EXCESS = 1.5
 
 
 def recall_per_run(runs: pd.DataFrame) -> pd.Series:
@@ -52,20 +54,27 @@ def summarise_runs(runs: pd.DataFrame, by: Sequence[str] = ("method", "simulator
     return table.assign(effective_calls=table["replicates"] * np.fmin(if_independent, as_observed))
 
 
-def _jeffreys(evidence: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
-    """Return the FDR's posterior ``Beta(f * n + 1/2, (1 - f) * n + 1/2)``, for ``n`` effective calls."""
-    false = evidence["fdr"] * evidence["effective_calls"]
-    return false + 0.5, evidence["effective_calls"] - false + 0.5
+def jeffreys_bounds(evidence: pd.DataFrame, risk: float) -> tuple[pd.Series, pd.Series]:
+    """Return a lower and an upper bound on the FDR for each row of `summarise_runs`, for a single look.
 
-
-def fdr_quantile(evidence: pd.DataFrame, level: float) -> pd.Series:
-    """Return a one-sided Jeffreys bound on the FDR for each row of `summarise_runs`."""
-    return betaincinv(*_jeffreys(evidence), level)
-
-
-def prob_fdr_below(evidence: pd.DataFrame, limit: float) -> pd.Series:
-    """Return the posterior probability that each method's FDR is at most `limit` in all its rows.
-
-    Rows are treated as independent, so their probabilities are multiplied. A method without results gets 0.
+    They are the quantiles `risk` and ``1 - risk`` of ``Beta(f * n + 1/2, (1 - f) * n + 1/2)``, for the
+    estimate ``f`` and ``n`` effective calls.
     """
-    return betainc(*_jeffreys(evidence), limit).fillna(0).groupby("method", sort=False).prod()
+    false = evidence["fdr"] * evidence["effective_calls"]
+    shape = false + 0.5, evidence["effective_calls"] - false + 0.5
+    return betaincinv(*shape, risk), betaincinv(*shape, 1 - risk)
+
+
+def sequential_bounds(evidence: pd.DataFrame, risk: float) -> tuple[pd.Series, pd.Series]:
+    """Return a lower and an upper bound on the FDR that hold at all looks at once: a confidence sequence.
+
+    Against an FDR of ``p``, one with ``k`` times its odds has the likelihood ratio
+    ``k ** (f * n) / (1 - p + p * k) ** n``. If ``p`` is true, the chance that this ever reaches ``1 / risk``
+    is at most `risk` (Ville's inequality). Solved for ``p``, the bound is
+    ``(k ** f * risk ** (1 / n) - 1) / (k - 1)``, with ``k = 3/2`` for the lower and ``2/3`` for the upper.
+    """
+    low, high = (
+        ((odds ** evidence["fdr"] * risk ** (1 / evidence["effective_calls"]) - 1) / (odds - 1)).clip(0, 1)
+        for odds in (TOLERATED_EXCESS, 1 / TOLERATED_EXCESS)
+    )
+    return low, high

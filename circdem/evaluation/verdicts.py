@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from circdem.evaluation.evidence import fdr_quantile, summarise_runs
+from circdem.evaluation.evidence import TOLERATED_EXCESS, jeffreys_bounds, sequential_bounds, summarise_runs
 from circdem.evaluation.metrics import MAIN_ALPHA
 from circdem.evaluation.summary import CELL
 
-# No number of simulations can show that an FDR of exactly alpha is at most alpha, so "holds" has a margin.
-TOLERATED_FDR = 1.5 * MAIN_ALPHA
+TOLERATED_FDR = TOLERATED_EXCESS * MAIN_ALPHA
 MIN_SIMULATIONS = 5
 
 
@@ -33,10 +32,15 @@ HOLDING = [Verdict.HOLDS, Verdict.APPEARS_TO_HOLD]
 
 @dataclass(frozen=True)
 class VerdictRule:
-    """The limits that ``str(rule)`` puts in words. `risk` is the chance that one bound is wrong."""
+    """The limits that ``str(rule)`` puts in words.
+
+    `risk` is the chance that one bound is wrong: at a single look or, if `sequential`, at any of many.
+    """
 
     risk: float = 0.05
+    sequential: bool = False
     highest_estimate: float = 1.1 * MAIN_ALPHA
+    highest_unproven_estimate: float = MAIN_ALPHA
     highest_bound: float = 2 * MAIN_ALPHA
     max_failed_share: float = 0.05
     min_true_calls: float = 1
@@ -45,28 +49,29 @@ class VerdictRule:
         return (
             f"Holds: over {MIN_SIMULATIONS} or more simulations, the FDR is at most "
             f"{self.highest_estimate:g} and its upper bound at most {TOLERATED_FDR:g}. Appears to hold: the "
-            f"FDR is at most {MAIN_ALPHA} and its upper bound at most {self.highest_bound:g}. Exceeds: its "
-            f"lower bound is over {MAIN_ALPHA}. Finds too little: less than {self.min_true_calls:g} true "
-            f"call per simulation. Fails to run: over {self.max_failed_share:.0%} of its runs fail. Not "
-            "scored: the method does not apply, or there was nothing to test. Doubtful: none of these."
+            f"FDR is at most {self.highest_unproven_estimate:g} and its upper bound at most "
+            f"{self.highest_bound:g}. Exceeds: its lower bound is over {MAIN_ALPHA}. Finds too little: less "
+            f"than {self.min_true_calls:g} true call per simulation. Fails to run: over "
+            f"{self.max_failed_share:.0%} of its runs fail. Not scored: the method does not apply, or there "
+            "was nothing to test. Doubtful: none of these."
         )
 
 
 def verdict(evidence: pd.DataFrame, rule: VerdictRule) -> pd.DataFrame:
     """Return the rows of `summarise_runs` with ``fdr_low``, ``fdr_high`` and a ``verdict`` each."""
     fdr, runs = evidence["fdr"], evidence["replicates"]
-    low = fdr_quantile(evidence, rule.risk).clip(upper=fdr)
-    high = fdr_quantile(evidence, 1 - rule.risk).clip(lower=fdr)
+    low, high = (sequential_bounds if rule.sequential else jeffreys_bounds)(evidence, rule.risk)
+    low, high = low.clip(upper=fdr), high.clip(lower=fdr)
     # Rounded, so that an FDR of exactly alpha passes whatever the order of summation.
-    within_alpha = fdr.round(12) <= MAIN_ALPHA
+    looks_right = fdr.round(12) <= rule.highest_unproven_estimate
     bounded = (fdr <= rule.highest_estimate) & (high <= TOLERATED_FDR) & (runs >= MIN_SIMULATIONS)
     first_that_applies = {
         Verdict.FAILS: evidence["failed"] > rule.max_failed_share * (runs + evidence["failed"]),
         Verdict.NOT_SCORED: runs == 0,
         Verdict.EXCEEDS: low > MAIN_ALPHA,
-        Verdict.FINDS_TOO_LITTLE: (evidence["true_calls"] < rule.min_true_calls) & (within_alpha | bounded),
+        Verdict.FINDS_TOO_LITTLE: (evidence["true_calls"] < rule.min_true_calls) & (looks_right | bounded),
         Verdict.HOLDS: bounded,
-        Verdict.APPEARS_TO_HOLD: within_alpha & (high <= rule.highest_bound),
+        Verdict.APPEARS_TO_HOLD: looks_right & (high <= rule.highest_bound),
     }
     names = np.select(
         list(first_that_applies.values()), list(map(str, first_that_applies)), str(Verdict.DOUBTFUL)

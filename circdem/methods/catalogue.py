@@ -14,7 +14,7 @@ from circdem.core.model import HypothesisKind
 from circdem.errors import InputError, did_you_mean
 
 DECLARATION_FILE = "methods.yaml"
-SETS = ("default", "paper", "all")
+SETS = ("shortlist", "default", "paper", "all")
 
 Identifier = Annotated[str, Field(pattern=r"^[a-z0-9]+([_-][a-z0-9]+)*$")]
 Capability = Literal["covariates", "paired", "library_sizes", "contrasts"]
@@ -52,6 +52,7 @@ class Method(Declared):
     has_fold_change: bool = True
     stochastic: bool = False
     standard: bool = False
+    shortlist: bool = False
     paper: bool = False
     default: bool = True
     defect: str = ""
@@ -93,6 +94,10 @@ class Tool:
     name: str
     folder: Path
     declaration: ToolDeclaration
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.folder.parent == BUNDLED_TOOLS
 
 
 class Catalogue:
@@ -147,6 +152,10 @@ class Catalogue:
                 return list(self)
             case "paper":
                 return [method for method in self if method.paper]
+            case "shortlist":
+                # A user who adds a tool wants it raced.
+                own = (method for method in self._expand("default") if not self.tool_of(method).is_bundled)
+                return [*(method for method in self if method.shortlist), *own]
             case "default":
                 return [method for method in self if method.default and not method.successor]
         if self[name].produces != "results":

@@ -16,7 +16,7 @@ from circdem.plots.recall_bins import BINNED_BY, MIN_CHANGES_IN_BIN
 from circdem.report.blocks import Block, Figure, Paragraph, Section, Table
 from circdem.report.record import provenance_section
 from circdem.report.study_plan import draw_bins, draw_power
-from circdem.selection.race import Race
+from circdem.selection.race import LEFT_EARLY, Race
 
 TERMS = (
     f"Methods called features at an adjusted p-value of {MAIN_ALPHA} or less, on matrices whose true changes "
@@ -46,7 +46,7 @@ def expectation_section(method: str, recall_by: Callable[..., pd.DataFrame], pow
         Table(
             "recall_by_effect_and_count",
             "Recall by both at once",
-            "Bins are named by their lower edge. Features are added up over the final's simulations.",
+            "Bins are named by their lower edge. Features are added up over the race's simulations.",
             recall_by(*BINNED_BY),
             folded=True,
         ),
@@ -94,11 +94,10 @@ def race_section(race: Race) -> Section:
     if not race.finalists.empty:
         caption = "Bars are the FDR's bounds, and two standard errors of the recall."
         verdicts = (
-            "These simulations played no part in choosing the finalists. In each scenario, the upper "
-            f"bounds hold for all finalists at once with about {1 - settings.risk:.0%} confidence, without "
-            "an allowance for the second look of a longer test. A method's verdict is its worst in any "
-            f"scenario. {settings.rule} A finalist with only {settings.n_final} simulations was unlikely to "
-            "win, and was not tested to the end."
+            f"These methods got past the first look. Each bound holds with {1 - settings.rule.risk:.0%} "
+            "confidence however often it was looked at, so a test ends as soon as it is settled. A method's "
+            f"verdict is its worst in any scenario. {settings.rule} {LEFT_EARLY.capitalize()}: it was "
+            "unlikely to win, and was not tested to the end."
         )
         scores = ["replicates", "failed", "calls", "fdr", "fdr_low", "fdr_high", "recall", "recall_se"]
         rows = race.finalists[["method", "verdict", "simulator", *scores]]

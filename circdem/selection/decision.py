@@ -1,14 +1,14 @@
-"""Judging the finalists on validation runs, which played no part in choosing them."""
+"""Where each method stands, and the advice that follows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 
 import pandas as pd
 
-from circdem.evaluation.evidence import recall_per_run, summarise_runs
-from circdem.evaluation.verdicts import HOLDING, Verdict, not_clearly_behind, overall_verdict, verdict
-from circdem.selection.settings import Candidate, RaceSettings
+from circdem.evaluation.verdicts import HOLDING, Verdict, overall_verdict
+from circdem.selection.prospects import comparable_recall
+from circdem.selection.settings import Candidate
 
 
 class Conclusion(StrEnum):
@@ -35,49 +35,34 @@ class Decision:
         return self.method if self.conclusion == Conclusion.ADVISED else None
 
 
-def paired_recalls(runs: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
-    """Return recall, averaged over scenarios: a column per method, a row per simulation that all ran on."""
-    own = runs.assign(recall=recall_per_run(runs).fillna(0))[runs["method"].isin(methods)]
-    wide = own.pivot(index="replicate", columns=["method", "simulator"], values="recall").dropna()
-    return wide.T.groupby("method").mean().T[list(methods)]
+def judge_methods(candidates: Sequence[Candidate], runs: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
+    """Return a row per candidate: its `comparable_recall`, overall ``verdict`` and if that is ``settled``.
 
-
-def level_with(recalls: pd.DataFrame, leader: str, tolerance: float) -> set[str]:
-    """Return the methods of `paired_recalls` that are not both clearly and by over `tolerance` behind."""
-    means = recalls.mean()
-    return {*means.index[means >= (1 - tolerance) * means[leader]], *not_clearly_behind(recalls, leader)}
-
-
-def judge_finalists(validation_runs: pd.DataFrame, settings: RaceSettings) -> pd.DataFrame:
-    """Return each finalist's evidence per scenario, with ``scenario_verdict`` and its overall ``verdict``.
-
-    The race's risk is divided among the finalists, and is never more than a benchmark's. A method must pass
-    in every scenario, so their number needs no such allowance.
+    `judged` is the table of `judge_scenarios`. One scenario that is settled against a method settles it.
     """
-    risk = min(settings.rule.risk, settings.risk / validation_runs["method"].nunique())
-    rule = replace(settings.rule, risk=risk)
-    table = verdict(summarise_runs(validation_runs), rule)
-    overall = table["verdict"].groupby("method").transform(lambda verdicts: str(overall_verdict(verdicts)))
-    return table.assign(scenario_verdict=table["verdict"], verdict=overall)
+    table = pd.DataFrame(
+        [(one.tie_rank, one.seconds) for one in candidates],
+        pd.Index([one.id for one in candidates], name="method"),
+        ["tie_rank", "seconds"],
+    )
+    is_lost = judged["settled"] & ~judged["verdict"].isin([*HOLDING, Verdict.FINDS_TOO_LITTLE])
+    return table.join(comparable_recall(runs)).assign(
+        verdict=judged["verdict"].groupby("method").agg(lambda verdicts: str(overall_verdict(verdicts))),
+        settled=judged["settled"].groupby("method").all() | is_lost.groupby("method").any(),
+    )
 
 
-def decide(tested: Sequence[Candidate], validation_runs: pd.DataFrame, settings: RaceSettings) -> Decision:
-    """Choose among the finalists that had a full test. `validation_runs` are those of all finalists."""
-    judged = judge_finalists(validation_runs, settings).groupby("method")
-    verdicts, recall = judged["verdict"].first(), judged["recall"].mean().fillna(0)
-
-    def preference(candidate: Candidate) -> tuple[int, bool, float, float]:
-        firm = verdicts[candidate.id] == Verdict.HOLDS
-        return candidate.tie_rank, not firm, -recall[candidate.id], candidate.seconds
-
-    adequate = [candidate for candidate in tested if verdicts[candidate.id] in HOLDING]
-    if not adequate:
-        if silent := [one for one in tested if verdicts[one.id] == Verdict.FINDS_TOO_LITTLE]:
-            return Decision(Conclusion.NO_POWER, min(silent, key=preference).id)
-        return Decision(Conclusion.ALL_FAIL if (verdicts == Verdict.FAILS).all() else Conclusion.NO_CONTROL)
-
-    recalls = paired_recalls(validation_runs, [candidate.id for candidate in adequate])
-    leader = str(recalls.mean().idxmax())
-    level = level_with(recalls, leader, settings.recall_tolerance)
-    first, *others = sorted((candidate for candidate in adequate if candidate.id in level), key=preference)
-    return Decision(Conclusion.ADVISED, first.id, leader, tuple(candidate.id for candidate in others))
+def decide(methods: pd.DataFrame, recall_tolerance: float) -> Decision:
+    """Choose from the table of `judge_methods`. A method is adequate once it is settled as holding."""
+    ordered = methods.assign(is_firm=methods["verdict"] == Verdict.HOLDS).sort_values(
+        ["tie_rank", "is_firm", "recall", "seconds"], ascending=[True, False, False, True]
+    )
+    recall = ordered.loc[ordered["settled"] & ordered["verdict"].isin(HOLDING), "recall"]
+    if not recall.empty:
+        first, *others = recall.index[recall >= (1 - recall_tolerance) * recall.max()]
+        return Decision(Conclusion.ADVISED, first, str(recall.idxmax()), tuple(others))
+    if len(silent := ordered.index[ordered["verdict"] == Verdict.FINDS_TOO_LITTLE]):
+        return Decision(Conclusion.NO_POWER, silent[0])
+    return Decision(
+        Conclusion.ALL_FAIL if (ordered["verdict"] == Verdict.FAILS).all() else Conclusion.NO_CONTROL
+    )

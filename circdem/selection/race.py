@@ -1,141 +1,131 @@
-"""The race: a few simulations for every method, and more for those that may still win."""
+"""The race: one look at every method, then more simulations for whichever may add most recall."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from statistics import median
 
+import numpy as np
 import pandas as pd
 
 from circdem.evaluation import MAIN_ALPHA
-from circdem.evaluation.evidence import summarise_runs
-from circdem.evaluation.verdicts import Verdict
-from circdem.selection.decision import Conclusion, Decision, decide, judge_finalists
-from circdem.selection.screening import next_to_test, rank_candidates, screen
+from circdem.selection.decision import Decision, decide, judge_methods
+from circdem.selection.prospects import expected_excess, prob_fdr_below
 from circdem.selection.settings import Candidate, RaceSettings
+from circdem.selection.stopping import judge_scenarios, simulations_to_settle
+
+Simulations = Mapping[str, range]
+"""The numbers of some simulations, by scenario."""
+
+FIRST_LOOK = "First look"
+LEFT_EARLY = "left early"
 
 
 @dataclass(frozen=True)
 class Round:
-    """`simulations` has the numbers of the round's simulations, by scenario."""
+    """Some methods' next `simulations`. `ahead` are those that are likely to follow until a verdict."""
 
     title: str
-    simulations: Mapping[str, range]
+    methods: Sequence[str]
+    simulations: Simulations
+    ahead: Simulations = field(default_factory=dict)
 
 
-Scorer = Callable[[Round, Sequence[Candidate]], pd.DataFrame]
-"""Returns the ``runs`` table of these methods on the round's simulations."""
+Scorer = Callable[[Round], pd.DataFrame]
+"""Returns the ``runs`` table of a round."""
 
 
 @dataclass(frozen=True, eq=False)
 class Race:
-    """`runs` holds every run at the main level, with the title of its ``round``."""
+    """A race so far. `runs` holds every run at the main level, with the title of its ``round``."""
 
     candidates: Sequence[Candidate]
     settings: RaceSettings
     runs: pd.DataFrame
-    decision: Decision
 
     @cached_property
-    def validation_runs(self) -> pd.DataFrame:
-        return _validation(self.runs, self.settings)
+    def judged(self) -> pd.DataFrame:
+        return judge_scenarios(self.runs, self.settings)
 
     @cached_property
-    def finalists(self) -> pd.DataFrame:
-        """A row per finalist and scenario, in the order of `standings`; empty if none reached the final."""
-        if self.validation_runs.empty:
-            return pd.DataFrame(columns=["method", "simulator"])
-        judged = judge_finalists(self.validation_runs, self.settings)
-        return judged.loc[[name for name in self.standings["method"] if name in judged.index]].reset_index()
+    def methods(self) -> pd.DataFrame:
+        return judge_methods(self.candidates, self.runs, self.judged)
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide(self.methods, self.settings.recall_tolerance)
 
     @cached_property
     def standings(self) -> pd.DataFrame:
-        """A row per method over all its simulations: the advised one, then those that got furthest."""
-        table = rank_candidates(self.candidates, self.runs, self.settings)
-        evidence, by_method = summarise_runs(self.runs), self.runs.groupby("method")
-        table = table.assign(
-            advised=table.index == self.decision.advised,
-            furthest=by_method["round"].nunique(),
-            last_round=by_method["round"].last(),
-            matrices=by_method.size(),
-            failed=evidence["failed"].groupby("method").sum(),
-        )
+        """A row per method: the advised one, then those with most simulations."""
+        methods, judged, described = self.methods, self.judged, self.methods.index == self.decision.method
         scores = {
             f"{metric}_{scenario}": rows[metric].droplevel("simulator")
             for metric in ("fdr", "recall")
-            for scenario, rows in evidence.groupby("simulator", sort=False)
+            for scenario, rows in judged.groupby("simulator", sort=False)
         }
-        table = table.assign(**scores).sort_values(["advised", "furthest"], ascending=False, kind="stable")
-        return table[["last_round", "matrices", "failed", *scores]].reset_index()
+        table = methods.assign(
+            described=described,
+            verdict=methods["verdict"].where(methods["settled"] | described, LEFT_EARLY),
+            last_round=self.runs.groupby("method")["round"].last(),
+            matrices=judged["simulations"].groupby("method").sum(),
+            failed=judged["failed"].groupby("method").sum(),
+            **scores,
+        ).sort_values(["described", "matrices", "recall"], ascending=False, kind="stable")
+        return table[["verdict", "last_round", "matrices", "failed", *scores]].reset_index()
+
+    @cached_property
+    def finalists(self) -> pd.DataFrame:
+        """A row per scenario for the described method and each that got past the first look."""
+        standings = self.standings.set_index("method")
+        names = standings.index[
+            (standings["last_round"] != FIRST_LOOK) | (standings.index == self.decision.method)
+        ]
+        rows = self.judged.loc[list(names)].drop(columns=["simulations", "settled"]).reset_index()
+        return rows.assign(scenario_verdict=rows["verdict"], verdict=rows["method"].map(standings["verdict"]))
+
+    def next_to_test(self) -> str | None:
+        """Return the unsettled method with the highest expected gain per second, if any gain is worth it.
+
+        The gain is ``P(its FDR holds) * E[max(its recall - best, 0)]``, and must exceed the tolerance times
+        ``best``. That is the advised method's recall, or without one the recall of the fewest true calls
+        that count. A method that would lose a tie has its recall lowered by the tolerance.
+        """
+        table, rule, tolerance = self.methods, self.settings.rule, self.settings.recall_tolerance
+        recall = table["recall"] * (1 - tolerance * (table["tie_rank"] > 0))
+        if advised := self.decision.advised:
+            best = recall[advised]
+        else:
+            best = rule.min_true_calls / max(self.runs["changed"].mean(), 1)
+        gain = prob_fdr_below(self.judged, rule.highest_estimate) * expected_excess(
+            recall, table["recall_se"], best
+        )
+        worth = (gain / table["seconds"].clip(lower=1e-3))[~table["settled"] & (gain > tolerance * best)]
+        return None if worth.empty else str(worth.idxmax())
+
+    def next_round(self, method: str, title: str) -> Round:
+        """Return the simulations that should settle the method, within 1.25 and 2 times those so far."""
+        unsettled = self.judged.loc[[method]].query("not settled").droplevel("method")
+        done, needed = unsettled["simulations"], simulations_to_settle(unsettled, self.settings)
+        wanted = needed.clip(np.ceil(1.25 * done), 2 * done).clip(upper=self.settings.max_simulations)
+        return Round(title, [method], _between(done, wanted), _between(wanted, needed))
 
 
-def _validation(runs: pd.DataFrame, settings: RaceSettings) -> pd.DataFrame:
-    return runs[runs["replicate"] >= settings.first_validation]
+def _between(done: pd.Series, wanted: pd.Series) -> Simulations:
+    return {name: range(int(done[name]) + 1, int(wanted[name]) + 1) for name in done.index}
 
 
-def screening_rounds(n_methods: int, settings: RaceSettings) -> list[tuple[Round, int]]:
-    """Return each round with the number of methods that it keeps. One that would keep all is left out."""
-    rounds, first = [], 1
-    for number, (simulations, n_kept) in enumerate(settings.screening, start=1):
-        scenarios = settings.scenarios[: settings.n_first_scenarios if number == 1 else None]
-        numbers = dict.fromkeys(scenarios, range(first, first := first + simulations))
-        rounds += [(Round(f"Round {number}", numbers), n_kept)] if n_kept < n_methods else []
-    return rounds
-
-
-def validation_round(title: str, done: int, wanted: int, settings: RaceSettings) -> Round:
-    first = settings.first_validation
-    return Round(title, dict.fromkeys(settings.scenarios, range(first + done, first + wanted)))
-
-
-def _next_test(finalist: Candidate, runs: pd.DataFrame, settings: RaceSettings) -> Round | None:
-    """Return the finalist's full test, or then a longer one if it is doubtful but may yet hold.
-
-    A full test has ``calls_wanted / mean calls`` validation runs per scenario, within the settings' limits,
-    and the fewest for a method that finds too little. The estimated FDR is not used for that, because
-    stopping when it looks good would bias it.
-    """
-    own, ranked = runs[runs["method"] == finalist.id], rank_candidates([finalist], runs, settings).iloc[0]
-    done = _validation(own, settings).groupby("simulator").size()
-    if done.max() == settings.n_final:
-        calls = own.groupby("simulator")["calls"].mean().fillna(0).clip(lower=1)
-        needed = (settings.calls_wanted / calls).map(math.ceil) * ranked["finds_enough"]
-        title, wanted = "Full test", needed.clip(settings.min_validation, settings.max_validation)
-    else:
-        verdict = judge_finalists(_validation(runs, settings), settings).loc[finalist.id]["verdict"].iloc[0]
-        if verdict != Verdict.DOUBTFUL or ranked["prob_fdr_controlled"] < settings.challenger_probability:
-            return None
-        title, wanted = "Longer test", pd.Series(settings.max_validation, done.index)
-    first = settings.first_validation
-    numbers = {name: range(first + done[name], first + wanted[name]) for name in settings.scenarios}
-    return Round(title, numbers) if any(numbers.values()) else None
+def first_look(candidates: Sequence[Candidate], settings: RaceSettings) -> Round:
+    return Round(FIRST_LOOK, [one.id for one in candidates], dict.fromkeys(settings.scenarios, range(1, 2)))
 
 
 def run_race(candidates: Sequence[Candidate], score: Scorer, settings: RaceSettings) -> Race:
     """Return the finished race. It depends on the scores alone, so a repeat asks for the same runs."""
     tables: list[pd.DataFrame] = []
-
-    def run(stage: Round, entrants: Sequence[Candidate]) -> pd.DataFrame:
-        table = score(stage, entrants)
-        tables.append(table[table["alpha"] == MAIN_ALPHA].assign(round=stage.title))
-        return pd.concat(tables, ignore_index=True)
-
-    left, usual_seconds = list(candidates), median(candidate.seconds for candidate in candidates)
-    for stage, n_kept in screening_rounds(len(candidates), settings):
-        runs = run(stage, left)
-        if not (left := screen(left, runs, n_kept, usual_seconds, settings)):
-            all_fail = rank_candidates(candidates, runs, settings)["fails_often"].all()
-            conclusion = Conclusion.ALL_FAIL if all_fail else Conclusion.NO_CONTROL
-            return Race(candidates, settings, runs, Decision(conclusion))
-
-    runs = run(validation_round("Final", 0, settings.n_final, settings), left)
-    tested: dict[str | None, Candidate] = {}
+    stage = first_look(candidates, settings)
     while True:
-        decision = decide(list(tested.values()), _validation(runs, settings), settings)
-        waiting = {one: test for one in left if (test := _next_test(one, runs, settings))}
-        finalist = next_to_test(list(waiting), runs, tested.get(decision.advised), bool(tested), settings)
-        if finalist is None:
-            return Race(candidates, settings, runs, decision)
-        runs = run(waiting[finalist], [finalist])
-        tested[finalist.id] = finalist
+        table = score(stage)
+        tables.append(table[table["alpha"] == MAIN_ALPHA].assign(round=stage.title))
+        race = Race(candidates, settings, pd.concat(tables, ignore_index=True))
+        if (method := race.next_to_test()) is None:
+            return race
+        stage = race.next_round(method, f"Round {len(tables) + 1}")

@@ -5,6 +5,7 @@ methods:
     label: circdem-EB
     summary: Bayes factors from priors learnt on the matrix, calibrated by permuting the labels.
     class: bulk
+    shortlist: true
     implementation: original
     supports: [covariates, paired, library_sizes, contrasts]
     tests: [contrast, any_difference, slope, interaction]

@@ -6,6 +6,7 @@ methods:
     label: DESeq2
     summary: DESeq2 with all its defaults, which are the Wald test and independent filtering.
     class: bulk
+    shortlist: true
     citation: &deseq2 "Love MI, Huber W, Anders S. Genome Biol 2014; 15: 550."
     packages: [DESeq2]
     normalisation: median-of-ratios size factors

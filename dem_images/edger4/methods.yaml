@@ -5,6 +5,7 @@ methods:
     label: edgeR 4 QL
     summary: edgeR 4's quasi-likelihood F test, whose deviances are adjusted for small counts.
     class: bulk
+    shortlist: true
     citation: "Chen Y, Lun ATL, Smyth GK. F1000Res 2016; 5: 1438."
     packages: [edgeR, statmod]
     normalisation: TMM factors

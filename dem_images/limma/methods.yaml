@@ -5,6 +5,7 @@ methods:
     label: Voom-DT
     summary: limma's moderated t-test with voom's precision weights and TMM factors.
     class: bulk
+    shortlist: true
     citation: &voom "Law CW, Chen Y, Shi W, et al. Genome Biol 2014; 15: R29."
     packages: [limma, edgeR]
     normalisation: TMM factors

@@ -21,7 +21,6 @@ pytestmark = [pytest.mark.containers, pytest.mark.xdist_group("advise")]
 
 EXAMPLE = REPOSITORY / "configs" / "example"
 # On overdispersed counts circmeta's Poisson tests find most, and break the FDR.
-# With six methods, one screening round is needed.
 METHODS = "circmeta-lc,circmeta-dt,edger-qft,voom-dt,voom-sp,voom-qn"
 CASE = "<b>$case$"
 
@@ -42,7 +41,7 @@ def advice_in(folder):
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    """Interrupted before the winner's full test, then resumed."""
+    """Interrupted in the fourth round, then resumed."""
     inputs = tmp_path_factory.mktemp("advise")
     samples = pd.read_csv(EXAMPLE / "samples.csv").groupby("condition").head(10).replace({"case": CASE})
     counts = pd.read_csv(EXAMPLE / "counts.csv.gz", index_col=0)[samples["sample_id"]]
@@ -51,10 +50,10 @@ def run(tmp_path_factory):
     samples.to_csv(inputs / "samples.csv", index=False)
     score, outdir = Session.score, inputs / "out"
 
-    def interrupted(session, title, trials):
-        if title == "Full test":
+    def interrupted(session, title, *rest):
+        if title.startswith("Round 4"):
             raise KeyboardInterrupt
-        return score(session, title, trials)
+        return score(session, title, *rest)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Session, "score", interrupted)
@@ -76,7 +75,7 @@ def test_it_advises_the_method_that_holds_the_fdr_over_those_that_find_more(run)
     advice = advice_in(run.outdir)
     standings = pd.DataFrame(advice["standings"]).set_index("method")
     assert run.result.exit_code == 0
-    assert standings.loc[["circmeta-lc", "circmeta-dt"], "last_round"].tolist() == ["Round 3"] * 2
+    assert standings.loc[["circmeta-lc", "circmeta-dt"], "verdict"].tolist() == ["exceeds"] * 2
     assert standings.loc["circmeta-lc", "recall_negbin"] > standings.loc[advice["method"], "recall_negbin"]
     assert {row["verdict"] for row in advice["evidence"]} <= {"holds", "appears to hold"}
     assert len(run.result.stdout.splitlines()) <= 10
@@ -85,7 +84,7 @@ def test_it_advises_the_method_that_holds_the_fdr_over_those_that_find_more(run)
 
 def test_the_evidence_is_that_of_runs_csv(run):
     advice, runs = advice_in(run.outdir), pd.read_csv(run.outdir / "runs.csv")
-    runs = runs[(runs["method"] == advice["method"]) & (runs["round"] != "Round 3")].groupby("simulator")
+    runs = runs[runs["method"] == advice["method"]].groupby("simulator")
     assert [row["simulator"] for row in advice["evidence"]] == ["thinning", "negbin", "one-sided"]
     for row in advice["evidence"]:
         own = runs.get_group(row["simulator"])
@@ -110,7 +109,7 @@ def test_the_methods_paragraph_gives_versions_and_citations(run):
 
 def test_resuming_keeps_finished_runs_and_a_second_run_rewrites_nothing(run):
     before = written(run.outdir)
-    assert len(run.kept) > 6 * 4 * 3
+    assert len(run.kept) > 6 * 3
     assert run.kept.items() <= before.items()
     assert advise(run.inputs, run.outdir).stdout == run.result.stdout
     assert written(run.outdir) == before

@@ -21,7 +21,7 @@ from circdem.core.outcome import Outcome, Status
 from circdem.errors import InputError, MachineryError
 from circdem.execution.settings import Execution
 from circdem.inputs.design import DesignOptions
-from circdem.selection.race import run_race, validation_round
+from circdem.selection.race import run_race
 from circdem.store.jobs import jobs_of
 from tests.selection.synthetic import SETTINGS, Imaginary, scorer
 from tests.support.commands import write_config
@@ -52,6 +52,11 @@ def plan_for(names=("default",), **arguments):
 
 def ids(plan):
     return {method.id for method in plan.methods}
+
+
+def first_trials(plan, number):
+    simulations = dict.fromkeys(plan.scenarios, range(1, number + 1))
+    return plan.trials([method.id for method in plan.methods], simulations)
 
 
 @pytest.fixture
@@ -86,6 +91,13 @@ def test_a_two_group_method_gets_the_contrasts_and_is_refused_a_test_that_was_as
         assigned(["samseq"], experiment({"test": "condition"}, groups=THREE_GROUPS))
 
 
+def test_a_simpler_design_is_suggested_only_where_it_would_help():
+    found = experiment({"test": "condition"}, groups=THREE_GROUPS, subject=list("xyzxyzxyz"))
+    with pytest.raises(InputError, match="samseq can only compare two groups") as refusal:
+        assigned(["samseq"], found)
+    assert "--design" not in str(refusal.value)
+
+
 def test_the_default_gives_way_for_a_test_that_it_does_not_support(no_engine):
     def without_joint_tests(using):
         ours = using.catalogue["circdem-eb"]
@@ -111,10 +123,7 @@ def test_without_an_engine_a_set_yields_what_can_run_and_a_named_method_is_an_er
 
 @pytest.mark.parametrize(("names", "on_host"), [(["circdem-eb"], True), (["circdem-eb", "voom-dt"], False)])
 def test_our_own_method_uses_the_host_unless_another_needs_an_engine(names, on_host):
-    assert (
-        plan_for(names).round_trials(names, validation_round("", 0, 1, SETTINGS))[0].jobs[0].on_host
-        == on_host
-    )
+    assert first_trials(plan_for(names), 1)[0].jobs[0].on_host == on_host
 
 
 def test_library_sizes_are_checked_wherever_a_method_uses_them():
@@ -197,10 +206,7 @@ def test_a_method_that_needs_library_sizes_races_only_with_them():
 def test_the_race_fits_the_model_that_is_delivered():
     options = {"library_sizes": True, "min_mean_count": 4}
     plan = plan_for(["edger-dt"], options=options, subject=list("wxyzwxyz"), library_size=[10**6] * 8)
-    design, trials = (
-        plan.experiment.design,
-        plan.round_trials(["edger-dt"], validation_round("", 0, 2, plan.settings)),
-    )
+    design, trials = plan.experiment.design, first_trials(plan, 2)
     assert {(job.columns, job.model) for job in jobs_of(trials)} == {
         (("library_size", "subject"), design.model(design.hypotheses[0]))
     }
@@ -211,9 +217,7 @@ def test_the_race_fits_the_model_that_is_delivered():
 @pytest.mark.parametrize("groups", [THREE_GROUPS, "aabbccddeeffgg"])
 def test_several_tests_all_race_within_twice_the_simulations(groups):
     one, several = (plan_for(["edger-dt"], groups=labels) for labels in ("aaabbb", groups))
-    single, many = (
-        plan.round_trials(["edger-dt"], validation_round("", 0, 10, plan.settings)) for plan in (one, several)
-    )
+    single, many = first_trials(one, 10), first_trials(several, 10)
     assert len(many) <= 2 * len(single)
     for simulator in ("thinning", "negbin"):
         tested = {
@@ -247,7 +251,7 @@ def test_a_race_in_which_every_method_fails_is_still_recorded():
 def test_without_advice_the_measured_fdr_and_the_next_command_are_given():
     findings = findings_of([Imaginary("edger-dt", (0.3, 0.2), (0.3, 0.3))])
     rate, step = wording.what_to_do(findings)
-    assert f"edger-dt {findings.race.finalists['fdr'].max():.3f}" in rate
+    assert f"edger-dt {findings.race.runs.groupby('simulator')['fdp'].mean().max():.3f}" in rate
     assert "circdem analyse --method edger-dt" in step
 
 
@@ -255,7 +259,7 @@ def test_without_advice_the_measured_fdr_and_the_next_command_are_given():
 def test_advice_for_our_own_method_says_whose_it_is(method, disclosed):
     headline = wording.headline(findings_of([Imaginary(method, (0, 0), (0.3, 0.3))]))
     assert headline.startswith(f"Advice: {method} ")
-    assert "of the fully tested methods" in headline
+    assert "of the methods shown to hold" in headline
     assert ("same authors" in headline) == disclosed
 
 

@@ -24,10 +24,11 @@ class Imaginary:
     standard: bool = False
     upstream: bool = True
     fails_every: int = 0
+    seconds: float = 1
 
     @property
     def candidate(self):
-        return Candidate(self.id, self.family or self.id, self.standard, self.upstream)
+        return Candidate(self.id, self.standard, self.upstream, self.seconds)
 
 
 def draw_runs(methods, replicates, rng):
@@ -37,7 +38,7 @@ def draw_runs(methods, replicates, rng):
     Benjamini-Hochberg. Then the mean of V / (V + T) is the failure probability, whatever T is.
     """
     shape = len(methods), len(SIMULATORS), len(replicates)
-    families = pd.factorize(np.array([method.candidate.family for method in methods]))[0]
+    families = pd.factorize(np.array([method.family or method.id for method in methods]))[0]
 
     def luck():
         parts = rng.normal(size=shape[1:]), rng.normal(size=shape)[families], rng.normal(size=shape)
@@ -66,10 +67,10 @@ def draw_runs(methods, replicates, rng):
 
 
 def scorer(methods, rng):
-    drawn = draw_runs(methods, range(1, SETTINGS.first_validation + SETTINGS.max_validation), rng)
+    drawn = draw_runs(methods, range(1, SETTINGS.max_simulations + 1), rng)
 
-    def score(stage, candidates):
-        runs = drawn[drawn["method"].isin([candidate.id for candidate in candidates])]
+    def score(stage):
+        runs = drawn[drawn["method"].isin(stage.methods)]
         asked = [
             (runs["simulator"] == name) & runs["replicate"].isin(part)
             for name, part in stage.simulations.items()
