@@ -8,36 +8,18 @@ from pathlib import Path
 
 import numpy as np
 import yaml
-from measuring import machine_cpu_seconds, measure_benchmark
+from measuring import measure_benchmark, promised_over_true_time
 
 from circdem.commands.benchmark_plan import read_plan
 from circdem.core.locations import BUNDLED_CONFIGS
-from circdem.execution.batches import Batch
-from circdem.execution.running import Workspace
-from circdem.execution.settings import Execution
 from circdem.store.jobs import Job, runnable
 from circdem.store.output_folder import OutputFolder
 from circdem.store.store import Store
-from containers import Launcher, find_launcher
-
-SAMPLED_RUNS = 16
+from containers import find_launcher
 
 
 def own_seconds(job: Job, store: Store) -> float:
     return (store.failure(job) or store.usage(job))["cpu_seconds"]
-
-
-def added_by_a_container_each(jobs: list[Job], store: Store, runtime: Launcher) -> float:
-    """Mean CPU seconds beyond the method's own, when a sample of the jobs is run again one by one."""
-    added = []
-    for position in np.random.default_rng(1).choice(len(jobs), SAMPLED_RUNS, replace=False):
-        job = jobs[position]
-        for stored in store.root.glob(f"*/**/{job.key}.*"):
-            stored.unlink()
-        before = machine_cpu_seconds()
-        list(Workspace(store, runtime, Execution()).run_pending(Batch(job.tool, (job,))))
-        added.append(machine_cpu_seconds() - before - own_seconds(job, store))
-    return float(np.mean(added))
 
 
 def main(folder: Path) -> None:
@@ -54,15 +36,8 @@ def main(folder: Path) -> None:
     own = sum(own_seconds(job, store) for job in jobs)
     print(f"{len(jobs)} runs; the methods' own CPU time is {own:.0f} s")
     print(f"All CPU time: {usage.cpu_seconds:.0f} s, {usage.cpu_seconds / own:.2f} times that")
-    print(
-        f"Elapsed: {usage.elapsed_seconds:.0f} s, "
-        f"with two cores {usage.cpu_seconds / usage.elapsed_seconds / 2:.1%} busy"
-    )
-    added = added_by_a_container_each(jobs, store, runtime)
-    print(
-        f"A container per run would add {added:.1f} s each: "
-        f"{1 + added * len(jobs) / own:.1f} times the methods' own"
-    )
+    print(f"Elapsed: {usage.elapsed_seconds:.0f} s, with two cores {usage.busy_share:.1%} busy")
+    print(f"Time left, as said over as true: {np.round(promised_over_true_time(usage), 1)}")
 
 
 if __name__ == "__main__":

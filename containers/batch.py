@@ -21,7 +21,7 @@ from containers import contract
 from containers.contract import MatrixInput
 from containers.launcher import Launcher
 
-# Polls slow down as a job goes on: the delay is at most a fiftieth of its time, within these bounds.
+# Polls cost CPU time, so they are frequent only near a batch's end, and slow down as a job goes on.
 POLL_SHARE, MIN_POLL_SECONDS, MAX_POLL_SECONDS = 0.02, 0.01, 0.2
 # Beyond a job's own limit: for loading libraries on a slow file system.
 STALL_GRACE_SECONDS = 600
@@ -88,7 +88,8 @@ class Worker:
             if idle_seconds > self._limits.seconds + STALL_GRACE_SECONDS:
                 raise MachineryError(f"The runner for {self._recipe.name} ignores its jobs' time limit.")
             if waiting:
-                pause = min(max(POLL_SHARE * idle_seconds, MIN_POLL_SECONDS), MAX_POLL_SECONDS)
+                pause = max(POLL_SHARE * idle_seconds, MIN_POLL_SECONDS * len(waiting) ** 2)
+                pause = min(pause, MAX_POLL_SECONDS)
                 self._listener.join(pause)
                 idle_seconds += pause
         for matrix in (self._folder / "in").glob("m*"):

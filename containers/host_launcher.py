@@ -23,6 +23,8 @@ SETTINGS = dict.fromkeys(THREAD_VARIABLES, "1") | {
     "TZ": "UTC",
     "PYTHONHASHSEED": "0",
     "PYTHONDONTWRITEBYTECODE": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
     # macOS would otherwise abort a forked job that uses its system libraries.
     "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES",
 }

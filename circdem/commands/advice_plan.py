@@ -22,7 +22,7 @@ MAX_FEATURES = 4000
 # With negbin and the one-sided changes, these make at most twice the scenarios of a single test.
 MAX_THINNING_SCENARIOS = 4
 POWER_SIZES = (3, 5, 10, 15, 20)
-POWER_SIMULATIONS = range(1, 5)
+POWER_SIMULATIONS = range(1, 3)
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,14 +45,11 @@ def startup_seconds(tool: Tool) -> float:
 
 
 def by_container(jobs: Sequence[Job]) -> list[Batch]:
-    """The fewest batches, in an order that they can run in: weights first, their users last."""
-    groups: dict[tuple[int, Tool], list[Job]] = {}
-    for job in jobs:
-        stage = 0 if job.method.produces == "weights" else 2 if job.weights else 1
-        groups.setdefault((stage, job.tool), []).append(job)
-    return [
-        Batch(tool, tuple(groups[stage, tool])) for stage, tool in sorted(groups, key=lambda group: group[0])
-    ]
+    """Return the fewest batches, in an order that they can run in: those that compute weights first."""
+    groups: dict[tuple[bool, Tool], list[Job]] = {}
+    for job in sorted(jobs, key=lambda job: job.method.produces != "weights"):
+        groups.setdefault((job.method.produces == "weights", job.tool), []).append(job)
+    return [Batch(tool, tuple(own)) for (_, tool), own in groups.items()]
 
 
 def plan_batches(jobs: Sequence[Job], workers: int = 1) -> list[Batch]:

@@ -69,8 +69,8 @@ class LocalExecutor:
         batches = plan_batches(pending, self._workers)
         # Weights are needed by later jobs, and the longest batches should not be left for last.
         batches.sort(key=lambda batch: -batch.seconds)
-        for uses_weights in (False, True):
-            stage = [batch for batch in batches if bool(batch.jobs[0].weights) == uses_weights]
+        for product in ("weights", "results"):
+            stage = [batch for batch in batches if batch.jobs[0].method.produces == product]
             in_threads((partial(self._run_batch, batch) for batch in stage), self._workers)
 
     def _run_batch(self, batch: Batch, heartbeat: Heartbeat) -> None:
