@@ -7,7 +7,7 @@ from enum import StrEnum
 import pandas as pd
 
 from circdem.evaluation.verdicts import HOLDING, Verdict, overall_verdict
-from circdem.selection.prospects import comparable_recall
+from circdem.selection.prospects import mean_recall
 from circdem.selection.settings import Candidate
 
 
@@ -36,7 +36,7 @@ class Decision:
 
 
 def judge_methods(candidates: Sequence[Candidate], runs: pd.DataFrame, judged: pd.DataFrame) -> pd.DataFrame:
-    """Return a row per candidate: its `comparable_recall`, overall ``verdict`` and if that is ``settled``.
+    """Return a row per candidate: its `mean_recall`, overall ``verdict`` and if that is ``settled``.
 
     `judged` is the table of `judge_scenarios`. One scenario that is settled against a method settles it.
     """
@@ -46,7 +46,7 @@ def judge_methods(candidates: Sequence[Candidate], runs: pd.DataFrame, judged: p
         ["tie_rank", "seconds"],
     )
     is_lost = judged["settled"] & ~judged["verdict"].isin([*HOLDING, Verdict.FINDS_TOO_LITTLE])
-    return table.join(comparable_recall(runs)).assign(
+    return table.join(mean_recall(runs)).assign(
         verdict=judged["verdict"].groupby("method").agg(lambda verdicts: str(overall_verdict(verdicts))),
         settled=judged["settled"].groupby("method").all() | is_lost.groupby("method").any(),
     )

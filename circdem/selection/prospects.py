@@ -7,24 +7,22 @@ from scipy.special import betainc, ndtr
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.evidence import recall_per_run
 
+# The standard deviation of a method's recall between simulations, beyond counting noise, over its mean.
+RECALL_VARIATION = 0.3
 
-def comparable_recall(runs: pd.DataFrame) -> pd.DataFrame:
+
+def mean_recall(runs: pd.DataFrame) -> pd.DataFrame:
     """Return each method's ``recall``, averaged over scenarios, and its ``recall_se``.
 
-    Methods have run on different numbers of simulations, and some simulations are easier than others. So in
-    a scenario, recall is ``sum of recalls / sum of eases``. A simulation's ease is the recall there of the
-    method that ran most, over that method's mean. The error is that of a Poisson count of true calls, to
-    which a half is added so that finding nothing in a few simulations is not final.
+    A few simulations cannot tell their own spread. So for ``t`` true calls in ``n`` simulations, the
+    relative error is taken as ``sqrt(1 / t + 0.3 ** 2 / n)``. Half a true call is added there, so that
+    finding nothing in a few simulations is not final.
     """
     runs = runs.assign(recall=recall_per_run(runs).fillna(0))
-    per_scenario = []
-    for _, own in runs.groupby("simulator"):
-        recalls = own.pivot(index="replicate", columns="method", values="recall")
-        ease = recalls[recalls.count().idxmax()] + 1 / max(own["changed"].mean(), 1)
-        per_scenario.append(recalls.sum() / recalls.notna().mul(ease / ease.mean(), axis=0).sum())
-    recall = pd.concat(per_scenario, axis=1).mean(axis=1)
-    totals = runs.assign(found=runs["recall"] * runs["changed"]).groupby("method")[["found", "changed"]].sum()
-    error = (recall + 0.5 / totals["changed"].clip(lower=1)) / np.sqrt(totals["found"] + 0.5)
+    recall = runs.groupby(["method", "simulator"])["recall"].mean().groupby("method").mean()
+    by_method = runs.assign(found=runs["recall"] * runs["changed"]).groupby("method")
+    relative_error = np.sqrt(1 / (by_method["found"].sum() + 0.5) + RECALL_VARIATION**2 / by_method.size())
+    error = (recall + 0.5 / by_method["changed"].sum().clip(lower=1)) * relative_error
     return pd.DataFrame({"recall": recall, "recall_se": error})
 
 

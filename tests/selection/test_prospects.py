@@ -2,16 +2,15 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from circdem.selection.prospects import comparable_recall, expected_excess, prob_fdr_below
+from circdem.selection.prospects import mean_recall, expected_excess, prob_fdr_below
 
 
-def test_a_method_that_saw_only_easy_simulations_gains_nothing_by_it():
-    recalls = {"whole": [0.4, 0.4, 0.1, 0.1], "half as good": [0.2, 0.2], "mute": [0.0]}
-    rows = [(name, number, recall) for name, own in recalls.items() for number, recall in enumerate(own)]
-    runs = pd.DataFrame(rows, columns=["method", "replicate", "tpr"])
-    table = comparable_recall(runs.assign(simulator="negbin", status="ok", changed=10**6))
-    assert table["recall"].to_dict() == pytest.approx({"whole": 0.25, "half as good": 0.125, "mute": 0}, 1e-4)
-    assert (table["recall_se"] > 0).all()
+def test_scenarios_weigh_alike_and_finding_nothing_leaves_room_for_error():
+    rows = [*[("m", "a", 0.1)] * 3, ("m", "b", 0.5), ("mute", "a", 0), ("mute", "b", 0)]
+    runs = pd.DataFrame(rows, columns=["method", "simulator", "tpr"]).assign(status="ok", changed=100)
+    table = mean_recall(runs)
+    assert table["recall"].to_dict() == pytest.approx({"m": 0.3, "mute": 0})
+    assert table["recall_se"].to_dict() == pytest.approx({"m": 0.0563, "mute": 0.0036}, abs=1e-4)
 
 
 def test_the_chance_of_holding_is_that_of_the_worst_scenario_or_of_all_pooled():
