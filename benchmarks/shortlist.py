@@ -5,39 +5,40 @@ Every method of the default set races on each study of real_studies.py, and then
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 from real_studies import STUDIES
 
+from circdem.evaluation import MAIN_ALPHA
 from circdem.selection.race import Race
 
 
-def with_level_methods_tested(name: str, folder: Path) -> tuple[Race, Race]:
-    """Return the race of all methods, and that race after each that looks level has run to a verdict.
+def with_level_methods_tested(race: Race, name: str, folder: Path) -> Race:
+    """Return the race after more rounds for each method, as long as it looks level and within its FDR.
 
     A race spares a method that cannot be much better than the best, but a tie matters for the shortlist.
     """
-    race = extended = STUDIES[name].race(["default"], folder)
-    tested, settings = set(), race.settings
-    while advised := extended.decision.advised:
-        methods, pooled_fdr = extended.methods, extended.runs.groupby("method")["fdp"].mean()
-        is_level = methods["recall"] >= (1 - settings.recall_tolerance) * methods.at[advised, "recall"]
-        waiting = set(methods.index[is_level & ~methods["settled"]]) - tested
-        if not (
-            waiting := sorted(one for one in waiting if pooled_fdr[one] <= settings.rule.highest_estimate)
-        ):
-            break
-        tested.add(waiting[0])
-        runs = pd.concat([extended.runs, STUDIES[name].race(waiting[:1], folder).runs])
-        runs = runs.drop_duplicates(["method", "simulator", "replicate"], ignore_index=True)
-        extended = Race(race.candidates, settings, runs)
-    return race, extended
+    (plan, session), settings = STUDIES[name].plan(["default"], folder), race.settings
+    with session.many_rounds():
+        while advised := race.decision.advised:
+            methods, pooled_fdr = race.methods, race.runs.groupby("method")["fdp"].mean()
+            is_level = methods["recall"] >= (1 - settings.recall_tolerance) * methods.at[advised, "recall"]
+            waiting = methods[is_level & ~methods["settled"] & (pooled_fdr <= settings.rule.highest_estimate)]
+            if waiting.empty:
+                break
+            stage = race.next_round(waiting.index[0], "Level")
+            runs = session.score(stage.title, plan.trials(stage.methods, stage.simulations))["runs"]
+            runs = runs[runs["alpha"] == MAIN_ALPHA].assign(round=stage.title)
+            race = replace(race, runs=pd.concat([race.runs, runs], ignore_index=True))
+    return race
 
 
 def main(folder: Path, names: list[str]) -> None:
     for name in names or STUDIES:
-        race, extended = with_level_methods_tested(name, folder / name)
+        race = STUDIES[name].race(["default"], folder / name)
+        extended = with_level_methods_tested(race, name, folder / name)
         short = STUDIES[name].race(["shortlist"], folder / name)
         table = extended.standings.set_index("method")[["verdict", "matrices"]].assign(
             fdr=extended.runs.groupby("method")["fdp"].mean(), recall=extended.methods["recall"]

@@ -17,6 +17,7 @@ methods:
     label: circdem-EB ratio
     summary: circdem-EB with the linear count as exposure. It tests a ratio relative to the sample's other circles.
     class: bulk
+    shortlist: true
     implementation: original
     measure: ratio
     layers: [linear]

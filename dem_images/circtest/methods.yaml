@@ -5,6 +5,7 @@ methods:
     label: CircTest
     summary: Tests the ratio itself, by a beta-binomial likelihood ratio for each junction on its own.
     class: bulk
+    shortlist: true
     implementation: independent
     citation: "Cheng J, Metge F, Dieterich C. Bioinformatics 2016; 32: 1094-6."
     packages: [SciPy]

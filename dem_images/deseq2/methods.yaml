@@ -106,6 +106,7 @@ methods:
     label: DESeq2-Pair
     summary: Tests the ratio itself, by DESeq2's Wald test on circular and linear columns with a term per sample.
     class: bulk
+    shortlist: true
     citation: *deseq2
     packages: [DESeq2]
     normalisation: each junction's linear reads

@@ -144,6 +144,7 @@ methods:
     label: edgeR-Pair-QLF
     summary: Tests the ratio itself, as edgeR-Pair-LRT does, but with the robust quasi-likelihood F test.
     class: bulk
+    shortlist: true
     citation: *pairs
     packages: [edgeR, statmod]
     normalisation: each junction's linear reads

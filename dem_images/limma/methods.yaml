@@ -94,6 +94,7 @@ methods:
     label: limma-LogRatio
     summary: Tests the ratio itself, by limma's moderated t-test on its logarithm, with a variance trend.
     class: bulk
+    shortlist: true
     citation: "Ritchie ME, Phipson B, Wu D, et al. Nucleic Acids Res 2015; 43: e47."
     packages: [limma]
     normalisation: each junction's linear reads

@@ -1,9 +1,11 @@
 import pytest
 
 from circdem.cli.methods import markdown_table
+from circdem.commands.results import DEFAULT_METHODS
 from circdem.errors import InputError
 from circdem.methods.catalogue import load_catalogue
 from circdem.methods.recipes import recipe_of
+from tests.containers.tools import write_tool
 from tests.support.shared import REPOSITORY, shared_path
 
 CATALOGUE = load_catalogue()
@@ -43,6 +45,21 @@ def test_seven_pipelines_state_a_defect_and_name_their_correction():
 def test_the_default_set_leaves_out_the_superseded_and_the_costliest():
     superseded = {method.id for method in CATALOGUE if method.successor}
     assert ids("all") - ids("default") == superseded | {"monocle", "rots"}
+
+
+@pytest.mark.parametrize("measure", ["abundance", "ratio"])
+def test_the_shortlist_has_the_default_method_and_needs_few_images(measure):
+    short = CATALOGUE.select(["shortlist"], measure)
+    assert CATALOGUE[DEFAULT_METHODS[measure][0]] in short
+    assert all(method in CATALOGUE.select(["default"], measure) for method in short)
+    assert 4 <= len({CATALOGUE.tool_of(method) for method in short}) <= 5
+
+
+@pytest.mark.parametrize("default", [True, False])
+def test_a_users_own_method_is_on_the_shortlist_if_it_is_in_the_default_set(default, tmp_path):
+    tool = write_tool(tmp_path / "mine", method={"default": default})
+    short = load_catalogue([tool.folder]).select(["shortlist"])
+    assert {method.id for method in short} == ids("shortlist") | ({"own"} if default else set())
 
 
 @pytest.mark.parametrize("tool", CATALOGUE.tools, ids=lambda tool: tool.name)

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from circdem.selection.prospects import mean_recall, expected_excess, prob_fdr_below
+from circdem.selection.prospects import expected_excess, mean_recall, prob_fdr_below
 
 
 def test_scenarios_weigh_alike_and_finding_nothing_leaves_room_for_error():
