@@ -76,7 +76,10 @@ def test_it_advises_the_method_that_holds_the_fdr_over_those_that_find_more(run)
     standings = pd.DataFrame(advice["standings"]).set_index("method")
     assert run.result.exit_code == 0
     assert standings.loc[["circmeta-lc", "circmeta-dt"], "verdict"].tolist() == ["exceeds"] * 2
-    assert standings.loc["circmeta-lc", "recall_negbin"] > standings.loc[advice["method"], "recall_negbin"]
+    recall = (
+        pd.read_csv(run.outdir / "runs.csv").query("round == 'First look'").groupby("method")["tpr"].mean()
+    )
+    assert recall["circmeta-lc"] > recall[advice["method"]]
     assert {row["verdict"] for row in advice["evidence"]} <= {"holds", "appears to hold"}
     assert len(run.result.stdout.splitlines()) <= 10
     assert "over the reference control" in run.result.output

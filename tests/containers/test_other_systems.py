@@ -72,6 +72,7 @@ def apptainer_refusing(refused, tmp_path, monkeypatch):
         '*" build "*) : >image.sif;; esac\necho "$@"\n'
     )
     (tmp_path / "apptainer").chmod(0o755)
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path))
     apptainer_launcher._warn_of_network.cache_clear()
     launcher = find_launcher("apptainer")

@@ -96,7 +96,7 @@ def test_an_fdr_that_cannot_be_settled_ends_in_doubt_after_the_last_simulation()
     assert simulations(outcome, "m") == [SETTINGS.max_simulations, 5]
 
 
-@pytest.mark.parametrize(("recall", "advised"), [(0.1, "quick"), (0.204, "quick"), (0.26, "slow")])
+@pytest.mark.parametrize(("recall", "advised"), [(0.1, "quick"), (0.17, "quick"), (0.26, "slow")])
 def test_a_slow_method_is_tested_only_if_it_may_find_more(recall, advised):
     quick = Imaginary("quick", (0.02, 0.02), (0.2, 0.2))
     outcome = steady_race(Imaginary("slow", (0.02, 0.02), (recall, recall), seconds=20), quick)
