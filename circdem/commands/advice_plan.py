@@ -1,6 +1,6 @@
 """What ``advise`` simulates and which methods take part, worked out before anything runs."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -27,10 +27,13 @@ POWER_SIMULATIONS = range(1, 3)
 
 @dataclass(frozen=True, eq=False)
 class AdvicePlan:
+    """`reserves` are the ids of those `methods` that race only if the one that they stand in for loses."""
+
     experiment: Experiment
     methods: list[Method]
     planner: Planner
     seed: int
+    reserves: Collection[str] = ()
 
     @cached_property
     def scenarios(self) -> dict[str, list[Scenario]]:
@@ -75,6 +78,7 @@ class AdvicePlan:
                 job.method.standard,
                 job.method.implementation == "upstream",
                 sum(step.declared_seconds for step in runnable([job])),
+                job.method.reserve_for if job.method.id in self.reserves else None,
             )
             for job in trial.jobs
         ]
@@ -130,7 +134,12 @@ def plan_advice(experiment: Experiment, names: Sequence[str], planner: Planner, 
         return found
 
     methods = planner.admit(planner.select(names, design.measure, obstacle), named)
-    plan = AdvicePlan(experiment, methods, planner, seed)
+    racing = {method.id for method in methods}
+    wanted = planner.catalogue.select(
+        {name.strip().lower() for name in names} - {"shortlist"}, design.measure
+    )
+    reserves = {method.id for method in methods if method.reserve_for in racing and method not in wanted}
+    plan = AdvicePlan(experiment, methods, planner, seed, reserves)
     for scenarios in plan.scenarios.values():
         for problem in filter(None, (scenario.obstacle() for scenario in scenarios)):
             raise InputError(problem)

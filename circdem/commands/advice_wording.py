@@ -3,7 +3,7 @@
 from circdem.commands import methods_text
 from circdem.commands.advice_findings import Findings
 from circdem.commands.advice_plan import EFFECTS, ONE_SIDED, ONE_SIDED_EFFECTS, POWER_SIZES, AdvicePlan
-from circdem.core.names import joined
+from circdem.core.names import counted, joined
 from circdem.evaluation import MAIN_ALPHA
 from circdem.evaluation.verdicts import TOLERATED_FDR, Verdict
 from circdem.selection.decision import Conclusion
@@ -22,12 +22,12 @@ def percent(share: float) -> str:
     return f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
 
 
-def _methods_tried(plan: AdvicePlan) -> str:
-    return "1 method" if len(plan.methods) == 1 else f"{len(plan.methods)} methods"
+def _methods_tried(findings: Findings) -> str:
+    return counted(len(findings.race.candidates), "method")
 
 
 def headline(findings: Findings) -> str:
-    decision, tried = findings.race.decision, _methods_tried(findings.plan)
+    decision, tried = findings.race.decision, _methods_tried(findings)
     if (method := findings.advised) is None:
         reason = {
             Conclusion.NO_POWER: "there is no power, as those that do not break the FDR find next to nothing",
@@ -59,7 +59,8 @@ def what_to_do(findings: Findings) -> list[str]:
     step = (
         "Add samples: 'circdem power' says how many."
         if decision.conclusion == Conclusion.NO_POWER
-        else "Run 'circdem qc' to look for outlying samples or batches, or raise --min-mean-count."
+        else "Run 'circdem qc' to look for outlying samples or batches, raise --min-mean-count, or race more "
+        "--methods."
     )
     return [
         f"Lowest FDRs, each in its worst scenario: {rates}.",
@@ -176,8 +177,8 @@ def methods_paragraph(findings: Findings) -> str:
     fewest, most = evidence["replicates"].min(), evidence["replicates"].max()
     sentences = [
         methods_text.methods_paragraph(plan.experiment, findings.results, plan.planner),
-        f"The method was chosen from {_methods_tried(plan)} (seed {plan.seed}), before any was run on the "
-        "real comparison, in a benchmark after Buratin, Bortoluzzi and Gaffo (Brief Bioinform 2023; 24: "
+        f"The method was chosen from {_methods_tried(findings)} (seed {plan.seed}), before any was run on "
+        "the real comparison, in a benchmark after Buratin, Bortoluzzi and Gaffo (Brief Bioinform 2023; 24: "
         "bbac612).",
         f"Counts with the same design, depths and filter were simulated from {_subset(plan)}these samples, "
         f"with {CHANGES}, by binomial thinning (Gerard, BMC Bioinformatics 2020; 21: 206) and from a fitted "

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+from circdem.execution.batches import QUICK_STARTUP_SECONDS, startup_seconds
 from circdem.methods.catalogue import Tool
 from containers.batch import Worker
 
@@ -22,12 +23,13 @@ class WorkerPool:
     def __init__(self) -> None:
         self._lock, self._size = threading.Lock(), 0
         self._idle: list[_Idle] = []
+        self._busy: list[Tool] = []
 
     @contextmanager
     def keeping(self, size: int) -> Iterator[None]:
         """Keep the `size` workers that were used last and, of the others, the one slowest to start.
 
-        An idle worker holds up to a gigabyte of memory, so not all are kept.
+        A tool that is slow to start also takes a gigabyte or more, so while one runs no other is kept.
         """
         self._size = size
         try:
@@ -42,19 +44,27 @@ class WorkerPool:
         with self._lock:
             idle = next((one for one in self._idle if one.tool is tool and one.worker.is_warm), None)
             self._idle = [one for one in self._idle if one is not idle]
-        with idle.resources if idle else ExitStack() as resources:
-            worker = idle.worker if idle else start(resources)
-            yield worker
-            if worker.is_warm:
-                with self._lock:
-                    self._idle.append(_Idle(tool, worker, resources.pop_all()))
-        self._trim()
+            self._busy.append(tool)
+        try:
+            with idle.resources if idle else ExitStack() as resources:
+                self._trim()
+                worker = idle.worker if idle else start(resources)
+                yield worker
+                if worker.is_warm:
+                    with self._lock:
+                        self._idle.append(_Idle(tool, worker, resources.pop_all()))
+        finally:
+            with self._lock:
+                self._busy.remove(tool)
+            self._trim()
 
     def _trim(self) -> None:
         with self._lock:
             spare = self._idle[: max(0, len(self._idle) - self._size)]
             if spare and self._size:
-                spare.remove(max(reversed(spare), key=lambda one: one.tool.declaration.startup_seconds))
+                spare.remove(max(reversed(spare), key=lambda one: startup_seconds(one.tool)))
+            if large := {tool for tool in self._busy if startup_seconds(tool) > QUICK_STARTUP_SECONDS}:
+                spare = [one for one in self._idle if one.tool not in large]
             self._idle = [one for one in self._idle if one not in spare]
         with ExitStack() as ending:
             for one in spare:

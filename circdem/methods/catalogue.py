@@ -53,6 +53,7 @@ class Method(Declared):
     stochastic: bool = False
     standard: bool = False
     shortlist: bool = False
+    reserve_for: Identifier | None = None
     paper: bool = False
     default: bool = True
     defect: str = ""

@@ -36,7 +36,10 @@ Scorer = Callable[[Round], pd.DataFrame]
 
 @dataclass(frozen=True, eq=False)
 class Race:
-    """A race so far. `runs` holds every run at the main level, with the title of its ``round``."""
+    """A race so far, of the `candidates` that have entered.
+
+    `runs` holds every run at the main level, with the title of its ``round``.
+    """
 
     candidates: Sequence[Candidate]
     settings: RaceSettings
@@ -114,18 +117,23 @@ def _between(done: pd.Series, wanted: pd.Series) -> Simulations:
     return {name: range(int(done[name]) + 1, int(wanted[name]) + 1) for name in done.index}
 
 
-def first_look(candidates: Sequence[Candidate], settings: RaceSettings) -> Round:
-    return Round(FIRST_LOOK, [one.id for one in candidates], dict.fromkeys(settings.scenarios, range(1, 2)))
-
-
 def run_race(candidates: Sequence[Candidate], score: Scorer, settings: RaceSettings) -> Race:
     """Return the finished race. It depends on the scores alone, so a repeat asks for the same runs."""
     tables: list[pd.DataFrame] = []
-    stage = first_look(candidates, settings)
-    while True:
+    entered: list[Candidate] = []
+
+    def run(stage: Round) -> Race:
         table = score(stage)
         tables.append(table[table["alpha"] == MAIN_ALPHA].assign(round=stage.title))
-        race = Race(candidates, settings, pd.concat(tables, ignore_index=True))
-        if (method := race.next_to_test()) is None:
-            return race
-        stage = race.next_round(method, f"Round {len(tables) + 1}")
+        return Race(tuple(entered), settings, pd.concat(tables, ignore_index=True))
+
+    entering = [one for one in candidates if not one.reserve_for]
+    while entering:
+        entered += entering
+        first = dict.fromkeys(settings.scenarios, range(1, 2))
+        race = run(Round(FIRST_LOOK, [one.id for one in entering], first))
+        while method := race.next_to_test():
+            race = run(race.next_round(method, f"Round {len(tables) + 1}"))
+        waiting = (one for one in candidates if one not in entered)
+        entering = [one for one in waiting if one.reserve_for != race.decision.advised]
+    return race

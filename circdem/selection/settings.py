@@ -30,12 +30,16 @@ class RaceSettings:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A method in the race. `seconds` is the declared cost of one run."""
+    """A method in the race. `seconds` is the declared cost of one run.
+
+    One that is a reserve for another enters only if the race would end without advising that one.
+    """
 
     id: str
     standard: bool = False
     upstream: bool = True
     seconds: float = 1.0
+    reserve_for: str | None = None
 
     @property
     def tie_rank(self) -> int:

@@ -5,6 +5,8 @@ methods:
     label: edgeR-DT
     summary: edgeR's likelihood-ratio test with TMM factors and default dispersions.
     class: bulk
+    shortlist: true
+    reserve_for: circdem-eb
     citation: &edger "Robinson MD, McCarthy DJ, Smyth GK. Bioinformatics 2010; 26: 139-40."
     packages: [edgeR]
     normalisation: TMM factors

@@ -18,6 +18,8 @@ methods:
     label: Wilcoxon (fixed)
     summary: Wilcoxon rank-sum test on TMM-normalised CPM, by the normal approximation.
     class: single-cell
+    shortlist: true
+    reserve_for: circdem-eb
     implementation: upstream
     citation: *wilcoxon
     packages: [edgeR]

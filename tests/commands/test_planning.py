@@ -190,6 +190,15 @@ def test_the_methods_paragraph_names_the_design_filter_normalisation_and_package
     assert absent not in text
 
 
+def test_a_method_is_a_reserve_only_through_the_shortlist():
+    def reserves(*names):
+        return {one.id for one in plan_for(names).candidates if one.reserve_for}
+
+    assert reserves("shortlist") == {"glmgampoi", "edger-dt", "wilcoxon-fixed"}
+    assert reserves("Shortlist", "edger-dt") == {"glmgampoi", "wilcoxon-fixed"}
+    assert reserves("default") == reserves("shortlist", "default") == reserves("edger-dt") == set()
+
+
 def test_baselines_never_race():
     assert "random" not in ids(plan_for(["all"]))
     with pytest.raises(InputError, match="random is a baseline"):

@@ -33,7 +33,7 @@ def rounds(tmp_path):
     for name, seconds in startups.items():
         folder = tmp_path / "tools" / name
         write_tool(folder, {"adapter.py": ADAPTER}, {"id": name}, base="python", startup_seconds=seconds)
-    config = write_config(tmp_path, methods=list(startups), tools="tools", runtime="host", replicates=5)
+    config = write_config(tmp_path, methods=list(startups), tools="tools", runtime="host", replicates=4)
     plan, session = session_of(config, tmp_path / "out")
     trials = iter(plan.trials)
 
@@ -60,7 +60,8 @@ def test_the_last_tool_and_the_slowest_to_start_are_kept_until_the_rounds_end(ro
         slow, quick, other = map(runner_of, ("slow", "quick", "other"))
         wait_until(lambda: has_ended(quick), "the spare runner has ended", seconds=30)
         assert (runner_of("other"), runner_of("slow")) == (other, slow)
-    wait_until(lambda: has_ended(slow) and has_ended(other), "all runners have ended", seconds=30)
+        wait_until(lambda: has_ended(other), "the slow tool has the memory to itself", seconds=30)
+    wait_until(lambda: has_ended(slow), "all runners have ended", seconds=30)
     assert not list(session.store.root.glob("scratch/*"))
     assert runner_of("slow") != runner_of("slow")
 
@@ -71,7 +72,7 @@ def test_a_worker_that_died_while_idle_is_replaced(rounds):
         first = runner_of("quick")
         psutil.Process(first).kill()
         wait_until(lambda: has_ended(first), "the runner has ended", seconds=30)
-        runner_of("slow")
+        runner_of("other")
         assert runner_of("quick") != first
 
 

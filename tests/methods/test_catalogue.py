@@ -52,7 +52,7 @@ def test_the_shortlist_has_the_default_method_and_needs_few_images(measure):
     short = CATALOGUE.select(["shortlist"], measure)
     assert CATALOGUE[DEFAULT_METHODS[measure][0]] in short
     assert all(method in CATALOGUE.select(["default"], measure) for method in short)
-    assert 4 <= len({CATALOGUE.tool_of(method) for method in short}) <= 5
+    assert 4 <= len({CATALOGUE.tool_of(method) for method in short if not method.reserve_for}) <= 5
 
 
 @pytest.mark.parametrize("default", [True, False])

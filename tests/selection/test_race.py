@@ -61,6 +61,16 @@ def test_the_fallback_wins_when_every_bolder_method_breaks_the_fdr():
     assert {race([*bolder, TIMID], seed).decision.advised for seed in range(4)} == {"timid"}
 
 
+@pytest.mark.parametrize(("fdr", "advised"), [(0.02, "first"), (0.2, "reserve")])
+def test_a_reserve_enters_only_if_its_method_loses(fdr, advised):
+    first, reserve = Imaginary("first", (fdr, fdr), (0.3, 0.3)), Imaginary("reserve", (0, 0), (0.2, 0.2))
+    field = [first.candidate, TIMID.candidate, replace(reserve.candidate, reserve_for="first")]
+    outcome = run_race(field, scorer([first, TIMID, reserve], np.random.default_rng(0)), SETTINGS)
+    assert outcome.decision.advised == advised
+    assert ("reserve" in set(outcome.runs["method"])) == (advised == "reserve")
+    assert set(outcome.standings["method"]) == set(outcome.runs["method"])
+
+
 def test_finding_nothing_is_no_power_and_not_advice():
     decision = race([*WILD, *MUTE]).decision
     assert (decision.conclusion, decision.advised) == (Conclusion.NO_POWER, None)
