@@ -42,9 +42,11 @@ def _circdem(
 
 
 def main() -> None:
-    # At Python's threshold of 700, a tenth of a short command goes to searching libraries for garbage.
+    # A sixth of a short command would go to searching the libraries for garbage, as it runs and at its exit.
     gc.set_threshold(100_000)
     try:
         app()
     except EXPECTED_ERRORS as error:
         sys.exit(f"Error: {explain(error)}")
+    finally:
+        gc.freeze()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -207,6 +208,9 @@ def analyse(
             f"A method's table cannot be {name}, which analyse writes too. Give the method another id."
         )
     session = Session(folder, [*tables, SUMMARY, PARAGRAPH, NORMALISED, REPORT], planner, options)
+    if folder.is_kept:
+        # Importing Matplotlib takes as long as a quick method.
+        session.workspace.chores.append(partial(import_module, "circdem.report.analysis"))
     results = run_tests(session, experiment, assignments, null_check)
     analysis = Analysis(experiment, results, planner, folder)
     record = {

@@ -1,5 +1,6 @@
 """Running one batch of jobs and storing their outcomes: what every executor and Luigi task comes down to."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -24,13 +25,17 @@ def host_launcher() -> Launcher:
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
-    """Where and how jobs run. `engine` is None if none of them needs a container."""
+    """Where and how jobs run. `engine` is None if none of them needs a container.
+
+    The `chores` are done once each, by a thread that is waiting for a tool.
+    """
 
     store: Store
     engine: Launcher | None
     execution: Execution
     channel: Channel = field(default_factory=Channel)
     pool: WorkerPool = field(default_factory=WorkerPool)
+    chores: deque[Callable[[], object]] = field(default_factory=deque)
 
     def launcher_for(self, job: Job) -> Launcher:
         launcher = host_launcher() if job.on_host else self.engine
@@ -77,8 +82,16 @@ class Workspace:
                 closing(Worker(self.launcher_for(first), first.recipe, limits, scratch))
             )
 
+        def while_waiting() -> None:
+            heartbeat()
+            try:
+                chore = self.chores.popleft()
+            except IndexError:
+                return
+            chore()
+
         with self.pool.worker(batch.tool, start) as worker:
-            for request, outcome in worker.run(list(jobs), heartbeat):
+            for request, outcome in worker.run(list(jobs), while_waiting):
                 store.write_outcome(jobs.pop(request), outcome, limits)
                 yield len(jobs)
 

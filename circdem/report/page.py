@@ -1,6 +1,5 @@
 """Turn sections into one offline HTML page, with each figure and table also as a file."""
 
-import base64
 import math
 from collections.abc import Sequence
 from importlib.resources import files
@@ -13,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from circdem.core.files import write_csv, write_text
-from circdem.plots.style import figure_of, figure_style, save
 from circdem.report.blocks import Block, Explorer, Figure, Paragraph, Section, Table
 from circdem.report.embedding import packed
 from circdem.report.explorer import explorer_item
+from circdem.report.figures import save_figures
 
 # A browser slows down on longer tables; the CSV has every row.
 MAX_ROWS_SHOWN = 1000
@@ -64,27 +63,12 @@ def _save_table(table: Table, folder: Path) -> dict[str, Any]:
     }
 
 
-def _save_figure(figure: Figure, folder: Path, stand_ins: dict[str, str]) -> dict[str, Any]:
-    png, pdf = (folder / "figures" / f"{figure.name}.{suffix}" for suffix in ("png", "pdf"))
-    png.parent.mkdir(parents=True, exist_ok=True)
-    with figure_style():
-        drawing = figure_of(figure.draw())
-        replaced = save(drawing, png, pdf, stand_ins=stand_ins)
-    return {
-        "kind": "figure",
-        "png": base64.b64encode(png.read_bytes()).decode("ascii"),
-        "pdf": packed(pdf.read_bytes()),
-        "inches": round(drawing.get_figwidth(), 2),
-        "stand_ins": replaced,
-    }
-
-
-def _save(block: Block, folder: Path, stand_ins: dict[str, str]) -> dict[str, Any]:
+def _save(block: Block, folder: Path, figures: dict[str, dict[str, Any]]) -> dict[str, Any]:
     match block:
         case Paragraph():
             return {"kind": "paragraph"}
         case Figure():
-            return _save_figure(block, folder, stand_ins)
+            return figures[block.name]
         case Table():
             return _save_table(block, folder)
         case Explorer():
@@ -111,9 +95,10 @@ def write_page(folder: Path, title: str, sections: Sequence[Section]) -> None:
     environment.globals["vendored"] = lambda name: (files(__package__) / "templates/vendor" / name).read_text(
         "utf-8"
     )
-    stand_ins: dict[str, str] = {}
+    blocks = (block for section in sections for block in section.blocks)
+    figures = save_figures([block for block in blocks if isinstance(block, Figure)], folder)
     saved = [
-        (section.title, [_save(block, folder, stand_ins) | {"block": block} for block in section.blocks])
+        (section.title, [_save(block, folder, figures) | {"block": block} for block in section.blocks])
         for section in sections
     ]
     page = environment.get_template("page.html").render(title=title, sections=saved)
