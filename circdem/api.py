@@ -27,6 +27,7 @@ from circdem.core.names import Names, as_names
 from circdem.core.study import Study
 from circdem.errors import CircdemError, did_you_mean
 from circdem.execution.estimates import estimate
+from circdem.execution.progress import duration
 from circdem.execution.settings import Execution, RunOptions
 from circdem.inputs.design import DesignOptions
 from circdem.store.jobs import Job, jobs_of
@@ -241,6 +242,8 @@ def advise(
         if given.run.dry_run:
             given.say(f"Methods: {len(plan.methods)}. This is an upper estimate, as if no test ended early.")
             given.say_cost(plan.costliest_jobs(), folder, plan.planner)
+            usual = estimate(plan.usual_jobs(), folder.store, plan.planner.execution.limits).cpu_seconds
+            given.say(f"With one long test, as is usual: {duration(usual)} of CPU time")
             return Advice(None, None, {})
         findings = advising.advise(plan, folder, given.run)
         given.say(*advice_wording.summary(findings))

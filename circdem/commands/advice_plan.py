@@ -106,11 +106,19 @@ class AdvicePlan:
         parts = (self._trials([method], [other], POWER_SIMULATIONS) for other in self._other_sizes)
         return [trial for part in parts for trial in part]
 
+    def _longest_test(self, ids: Sequence[str]) -> list[Trial]:
+        return self.trials(ids, dict.fromkeys(self.scenarios, range(1, self.settings.max_simulations + 1)))
+
+    def usual_jobs(self) -> list[Job]:
+        """Return the jobs of a race in which only the quickest method gets past the first look, and wins."""
+        ids = [one.id for one in sorted(self.candidates, key=lambda one: one.seconds) if not one.reserve_for]
+        first_look = self.trials(ids[1:], dict.fromkeys(self.scenarios, range(1, 2)))
+        return jobs_of([*first_look, *self._longest_test(ids[:1]), *self.power_trials(ids[0])])
+
     def costliest_jobs(self) -> list[Job]:
         """Return the jobs of a race in which no test ends early."""
         ids = [one.id for one in sorted(self.candidates, key=lambda one: -one.seconds)]
-        every = dict.fromkeys(self.scenarios, range(1, self.settings.max_simulations + 1))
-        return jobs_of([*self.trials(ids, every), *self.power_trials(ids[0])])
+        return jobs_of([*self._longest_test(ids), *self.power_trials(ids[0])])
 
 
 def plan_advice(experiment: Experiment, names: Sequence[str], planner: Planner, seed: int) -> AdvicePlan:

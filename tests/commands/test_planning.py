@@ -1,6 +1,7 @@
 """What is refused, chosen and simulated before any method runs."""
 
 import json
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -197,6 +198,11 @@ def test_a_method_is_a_reserve_only_through_the_shortlist():
     assert reserves("shortlist") == {"glmgampoi", "edger-dt", "wilcoxon-fixed"}
     assert reserves("Shortlist", "edger-dt") == {"glmgampoi", "wilcoxon-fixed"}
     assert reserves("default") == reserves("shortlist", "default") == reserves("edger-dt") == set()
+
+
+def test_the_usual_cost_is_a_look_at_the_shortlist_and_one_long_test():
+    runs = Counter(job.method.id for job in plan_for(["shortlist"]).usual_jobs())
+    assert sorted(runs.values()) == [3, 3, 3, 3 * 80 + 5 * 2]
 
 
 def test_baselines_never_race():

@@ -18,8 +18,8 @@ UNDRAWABLE = "\U0010fff0", "\U0010fff1"
 def titled(title, fails_in=None):
     if fails_in and fails_in():
         raise OSError("no space left")
-    figure = new_figure(1, 1)
-    figure.suptitle(title)
+    figure = new_figure(2, 2)
+    figure.subplots().set_title(title)
     return figure
 
 
