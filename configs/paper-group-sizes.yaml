@@ -10,7 +10,7 @@ sources:
       normal: [SRR1297303, SRR1297304, SRR1297305, SRR1297306, SRR1297307, SRR1297308, SRR1297309]
       IPF: [SRR1297310, SRR1297311, SRR1297312, SRR1297313, SRR1297314, SRR1297315, SRR1297316, SRR1297317]
 simulators: [spsimseq]
-samples_per_group: [3, 10]
+samples_per_group: [3, 5, 10]
 replicates: 10
 # The paper's pipelines but Monocle and ROTS, which cost more than the other 36 together.
 methods: [
