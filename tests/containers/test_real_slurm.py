@@ -6,6 +6,7 @@ import signal
 from contextlib import contextmanager
 
 import pandas as pd
+import psutil
 import pytest
 
 from tests.containers.accounts import finished
@@ -42,6 +43,12 @@ def queued(account, columns="%F"):
     return set(account.output("squeue", "--noheader", f"--format={columns}").split())
 
 
+def process_with(argument):
+    return next(
+        (one for one in psutil.process_iter(["cmdline"]) if argument in (one.info["cmdline"] or ())), None
+    )
+
+
 def read_until(process, text):
     lines = []
     for line in process.stderr:
@@ -62,7 +69,10 @@ def test_a_cancelled_element_and_a_lost_login_shell_change_no_score(
         read_until(command, "(runs: 12, elements: 3)")
         (array,), (first,) = queued(user), arrays.glob("*/")
         log = first / "0.log"
+        element = wait_until(lambda: process_with(str(first / "0.json")), "the element has started")
         wait_until(lambda: log.exists() and "probe: 2 of 2" in log.read_text(), "the weights are stored")
+        # On a busy machine it would finish before scancel has started. Slurm wakes it to cancel it.
+        element.suspend()
         user.output("scancel", f"{array}_0")
         done = finished(command)
     assert_one_error(done.returncode, done.stderr, "Element 0 was cancelled", str(log), "1 of 3 elements")
