@@ -37,11 +37,12 @@ class Estimate:
 class CostModel:
     """CPU seconds of a job: its declared cost, scaled by what its method has cost in this store.
 
-    A method that has not run yet is scaled as all the others together, which tells the machine's speed.
+    A method that has not run yet keeps its declared cost. With `guess_speed` it is scaled as all the others
+    together, which may be far too low, so nothing that sets a time limit asks for that.
     """
 
-    def __init__(self, store: Store, jobs: Iterable[Job] = ()) -> None:
-        self._store = store
+    def __init__(self, store: Store, jobs: Iterable[Job] = (), guess_speed: bool = False) -> None:
+        self._store, self._guess_speed = store, guess_speed
         self._samples: dict[str, list[tuple[float, float]]] = {}
         self._scales: dict[str, float] = {}
         self._machine_scale = 1.0
@@ -55,7 +56,7 @@ class CostModel:
                 sample.append((self._store.usage(job)["cpu_seconds"], job.declared_seconds))
         totals = {method: np.sum(sample, axis=0) for method, sample in self._samples.items() if sample}
         self._scales = {method: used / declared for method, (used, declared) in totals.items()}
-        if totals:
+        if totals and self._guess_speed:
             used, declared = np.sum(list(totals.values()), axis=0)
             self._machine_scale = used / declared
 

@@ -13,7 +13,7 @@ class Tally:
     """`pending` returns those of some jobs that have no outcome yet."""
 
     def __init__(self, pending: Callable[[Sequence[Job]], list[Job]], store: Store) -> None:
-        self._pending, self._cost = pending, CostModel(store)
+        self._pending, self._cost = pending, CostModel(store, guess_speed=True)
         self._left: list[Job] = []
         self._done: set[str] = set()
         self._timed: list[Job] = []

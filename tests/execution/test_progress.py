@@ -39,9 +39,10 @@ def finish(store, job, seconds):
 
 
 def test_a_method_that_has_not_run_is_costed_at_the_speed_of_those_that_have(jobs, store):
-    assert CostModel(store, jobs)(jobs[-1]) == jobs[-1].declared_seconds
+    assert CostModel(store, jobs, guess_speed=True)(jobs[-1]) == jobs[-1].declared_seconds
     finish(store, jobs[0], jobs[0].declared_seconds / 4)
-    assert CostModel(store, jobs)(jobs[-1]) == pytest.approx(jobs[-1].declared_seconds / 4)
+    assert CostModel(store, jobs, guess_speed=True)(jobs[-1]) == pytest.approx(jobs[-1].declared_seconds / 4)
+    assert CostModel(store, jobs)(jobs[-1]) == jobs[-1].declared_seconds
 
 
 @pytest.mark.parametrize("speed", [0.2, 1, 5])
