@@ -184,7 +184,8 @@ def methods_paragraph(findings: Findings) -> str:
         f"with {CHANGES}, by binomial thinning (Gerard, BMC Bioinformatics 2020; 21: 206) and from a fitted "
         "negative binomial model (negbin).",
         f"In {fewest}{f' to {most}' * int(most > fewest)} simulations per scenario, stopped by a sequential "
-        "test, its recall and false discovery rate were "
-        f"{_per_scenario(findings, '{percent} and {fdr:.3f}')}.",
+        "test, its recall and false discovery rate (with an upper "
+        f"{1 - plan.settings.rule.risk:.0%} confidence bound) were "
+        f"{_per_scenario(findings, '{percent} and {fdr:.3f} ({fdr_high:.3f})')}.",
     ]
     return " ".join(sentences)

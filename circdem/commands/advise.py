@@ -23,7 +23,7 @@ from circdem.store.output_folder import REPORT, OutputFolder
 
 ADVICE, RESULTS, RUNS = "advice.json", "results.csv", "runs.csv"
 # A submission to Slurm goes up to this many times as far as the round needs.
-SLURM_RESERVE = 4
+SLURM_LOOKAHEAD = 4
 
 
 def race_methods(plan: AdvicePlan, session: Session) -> tuple[Race, pd.DataFrame]:
@@ -38,7 +38,7 @@ def race_methods(plan: AdvicePlan, session: Session) -> tuple[Race, pd.DataFrame
             later = [*plan.trials([method], stage.ahead), *plan.power_trials(method)]
             title, outlook = f"{title}, {method}", Outlook(jobs_of(later), "if it wins")
         if session.options.slurm and session.workspace.pending(jobs_of(trials)):
-            session.run(title, {}, plan.trials(stage.methods, _with_reserve(stage, plan)), outlook)
+            session.run(title, {}, plan.trials(stage.methods, _with_lookahead(stage, plan)), outlook)
         scores = session.score(title, trials, outlook)
         binned_recall.append(scores["recall"])
         return scores["runs"]
@@ -70,11 +70,11 @@ def advise(plan: AdvicePlan, folder: OutputFolder, options: RunOptions) -> Findi
     return findings
 
 
-def _with_reserve(stage: Round, plan: AdvicePlan) -> Simulations:
+def _with_lookahead(stage: Round, plan: AdvicePlan) -> Simulations:
     """Return a round's simulations and those of the next few, which spares as many waits in a queue."""
     last = plan.settings.max_simulations
     return {
-        label: range(numbers.start, min(SLURM_RESERVE * numbers[-1], last) + 1)
+        label: range(numbers.start, min(SLURM_LOOKAHEAD * numbers[-1], last) + 1)
         for label, numbers in stage.simulations.items()
     }
 

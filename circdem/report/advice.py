@@ -94,7 +94,8 @@ def race_section(race: Race) -> Section:
     if not race.finalists.empty:
         caption = "Bars are the FDR's bounds, and two standard errors of the recall."
         verdicts = (
-            f"These methods got past the first look. Each bound holds with {1 - settings.rule.risk:.0%} "
+            "Every method first ran on one simulation per scenario, and these got more. "
+            f"Each bound holds with {1 - settings.rule.risk:.0%} "
             "confidence however often it was looked at, so a test ends as soon as it is settled. A method's "
             f"verdict is its worst in any scenario. {settings.rule} {LEFT_EARLY.capitalize()}: it was "
             "unlikely to win, and was not tested to the end."

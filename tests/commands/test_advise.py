@@ -108,6 +108,8 @@ def test_the_methods_paragraph_gives_versions_and_citations(run):
     paragraph = (run.outdir / "methods.txt").read_text()
     assert f"edgeR {pins[pins.index('r-bioc-edger') + 1]}" in paragraph
     assert "Gerard" in paragraph
+    for row in advice_in(run.outdir)["evidence"]:
+        assert f"{row['fdr']:.3f} ({row['fdr_high']:.3f}) under {row['simulator']}" in paragraph
 
 
 def test_resuming_keeps_finished_runs_and_a_second_run_rewrites_nothing(run):
