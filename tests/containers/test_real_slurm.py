@@ -6,7 +6,6 @@ import signal
 from contextlib import contextmanager
 
 import pandas as pd
-import psutil
 import pytest
 
 from tests.containers.accounts import finished
@@ -15,6 +14,8 @@ from tests.support.commands import assert_one_error, stored_results, wait_until
 pytestmark = [pytest.mark.runtimes, pytest.mark.containers, pytest.mark.xdist_group("runtimes")]
 
 RUNS = 12
+# Under this limit, the probe's `weighted` runs until it is cancelled.
+STALLING = "--time-limit", "777"
 
 
 @pytest.fixture
@@ -43,10 +44,9 @@ def queued(account, columns="%F"):
     return set(account.output("squeue", "--noheader", f"--format={columns}").split())
 
 
-def process_with(argument):
-    return next(
-        (one for one in psutil.process_iter(["cmdline"]) if argument in (one.info["cmdline"] or ())), None
-    )
+def stalled_runs(outdir):
+    # Unlike glob, walk bears with folders that vanish meanwhile.
+    return sum("stalled" in files for _, _, files in os.walk(outdir / "circdem-store" / "scratch"))
 
 
 def read_until(process, text):
@@ -65,19 +65,16 @@ def test_a_cancelled_element_and_a_lost_login_shell_change_no_score(
     outdir = user.folder("""it's "100%a" %j, $HOME: \\n""")
     arrays = outdir / "circdem-store" / "slurm"
 
-    with user.started(*benchmark(outdir)) as command:
+    with user.started(*benchmark(outdir, *STALLING)) as command:
         read_until(command, "(runs: 12, elements: 3)")
         (array,), (first,) = queued(user), arrays.glob("*/")
-        log = first / "0.log"
-        element = wait_until(lambda: process_with(str(first / "0.json")), "the element has started")
-        wait_until(lambda: log.exists() and "probe: 2 of 2" in log.read_text(), "the weights are stored")
-        # On a busy machine it would finish before scancel has started. Slurm wakes it to cancel it.
-        element.suspend()
-        user.output("scancel", f"{array}_0")
+        wait_until(lambda: stalled_runs(outdir) == 2, "two elements have stored their weights")
+        user.output("scancel", f"{array}_0", f"{array}_1")
         done = finished(command)
-    assert_one_error(done.returncode, done.stderr, "Element 0 was cancelled", str(log), "1 of 3 elements")
+    log = str(first / "0.log")
+    assert_one_error(done.returncode, done.stderr, "Element 0 was cancelled", log, "2 of 3 elements")
     kept = stored_results(outdir)
-    assert RUNS - 2 <= len(kept) < RUNS
+    assert len(kept) == RUNS - 4, "all but the runs of `weighted`"
     assert not list(outdir.glob("circdem-store/failures/*")), "a cancelled run is no failure of its method"
     assert not list(outdir.glob("circdem-store/scratch/*"))
 

@@ -1,9 +1,16 @@
-# A seeded weights step with a slow test that uses it, a quick test, and two methods that show how a
+# A seeded weights step with a test that uses it, a plain test, and two methods that show how a
 # container is run.
 
+# The time limit is the sign, since it alone reaches a container without changing a job's key.
+stall_if_asked <- function() {
+  if (utils::read.csv("/in/jobs.csv")$time_limit_seconds[1] == 777) {
+    file.create("/out/stalled")
+    Sys.sleep(777)
+  }
+}
+
 weighted_test <- function(counts, samples, weights) {
-  # Long enough for a test to cancel the job meanwhile.
-  Sys.sleep(2)
+  stall_if_asked()
   logged <- log2(counts + 1) * weights
   in_b <- samples$condition == "B"
   shift <- rowMeans(logged[, in_b]) - rowMeans(logged[, !in_b])
