@@ -11,7 +11,6 @@ from circdem.core.dataset import Dataset
 from circdem.core.files import write_csv
 from circdem.description.read_classes import reads_per_gene
 from circdem.description.samples import SampleChecks, check_samples
-from circdem.inputs import read_genes
 from circdem.inputs.design import DesignOptions, read_terms
 from circdem.store.output_folder import REPORT, OutputFolder
 
@@ -27,7 +26,7 @@ def qc(given: Inputs, options: DesignOptions, folder: OutputFolder) -> tuple[pd.
     folder.prepare()
     configuration = {"in_design": in_design, "compare": options.compare}
     record = {"configuration": configuration, "inputs": {"study": given.fingerprints()}}
-    publish(folder, record, [], partial(_write, given, dataset, checks), dataset.notes)
+    publish(folder, record, [], partial(_write, dataset, checks), dataset.notes)
     flagged = int((checks.table["flags"] != "").sum())
     return checks.table, [
         f"{flagged} of {len(checks.table)} samples are flagged.",
@@ -36,15 +35,10 @@ def qc(given: Inputs, options: DesignOptions, folder: OutputFolder) -> tuple[pd.
     ]
 
 
-def _write(given: Inputs, dataset: Dataset, checks: SampleChecks, staging: Path, _manifest: Manifest) -> None:
+def _write(dataset: Dataset, checks: SampleChecks, staging: Path, _manifest: Manifest) -> None:
     # Matplotlib is slow to import, and only this step draws.
     from circdem.report.page import write_page
     from circdem.report.qc import qc_sections
 
     write_csv(checks.table, staging / SAMPLES)
-    genes = read_genes(given.sources("gtf")["gtf"]) if given.gtf else None
-    write_page(
-        staging,
-        "Sample checks",
-        qc_sections(checks, reads_per_gene(dataset, genes=genes), dataset.notes),
-    )
+    write_page(staging, "Sample checks", qc_sections(checks, reads_per_gene(dataset), dataset.notes))

@@ -30,6 +30,8 @@ class Dataset:
         Reads per gene, with the columns of `counts`.
     annotations
         Text about each feature, indexed like `counts`. ``gene`` is the host gene, where it is known.
+    gene_spans
+        Where each gene of the GTF lies: ``chrom, start, end, strand, gene_id, gene``.
     notes
         What the reader did that the user should hear about, one sentence each.
     """
@@ -41,6 +43,7 @@ class Dataset:
     layer_problems: Mapping[str, str] = field(default_factory=dict)
     genes: pd.DataFrame | None = None
     annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    gene_spans: pd.DataFrame | None = None
     notes: tuple[str, ...] = ()
 
     def linear_counts(self, option: str) -> pd.DataFrame:

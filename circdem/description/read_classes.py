@@ -15,15 +15,15 @@ READ_CLASSES = {
 }
 
 
-def reads_per_gene(dataset: Dataset, genes: pd.DataFrame | None = None) -> pd.DataFrame:
+def reads_per_gene(dataset: Dataset) -> pd.DataFrame:
     """Return ``sample_id``, ``gene`` and a column for each class of reads that the inputs allow.
 
     A sample has a row for each host gene with a back-spliced read in it. A circRNA with several hosts counts
     for the first, and one with none is left out. A gene that an input does not list has NaN in its class.
 
     - ``all``: the gene's count in `Dataset.genes`.
-    - ``spliced``: the reads of all linear junctions within the gene. It needs `genes`, the table
-      of `circdem.inputs.read_genes`, and the sheet's column ``junctions`` of STAR's files.
+    - ``spliced``: the reads of all linear junctions within the gene. It needs `Dataset.gene_spans`,
+      and the sheet's column ``junctions`` of STAR's files.
     - ``spliced_at_sites``: the reads of the linear junctions that share a splice site with one of the
       sample's circRNAs of the gene, each junction once. It needs that column too.
     - ``back_spliced``: the reads of the gene's circRNAs.
@@ -38,7 +38,8 @@ def reads_per_gene(dataset: Dataset, genes: pd.DataFrame | None = None) -> pd.Da
         aliases = _unversioned(pd.Series(dataset.genes.index).str.split("|").explode())
         totals = dataset.genes.iloc[aliases.index].groupby(aliases.to_numpy()).sum()
         classes["all"] = totals.reindex(_listed_name(names, totals.index)).set_axis(names.index)
-    classes |= _spliced_classes(dataset, hosts, None if genes is None else _spans(names, genes))
+    spans = None if dataset.gene_spans is None else _spans(names, dataset.gene_spans)
+    classes |= _spliced_classes(dataset, hosts, spans)
 
     samples, rows = np.nonzero(by_gene.to_numpy().T)
     table = pd.DataFrame({"sample_id": by_gene.columns[samples], "gene": by_gene.index[rows]})

@@ -1,6 +1,6 @@
 """Reading counts, detector output and sample sheets, as ``docs/reference/inputs.md`` describes."""
 
-from circdem.inputs.annotation import annotate, read_genes
+from circdem.inputs.annotation import annotate
 from circdem.inputs.depths import library_size_column, library_sizes
 from circdem.inputs.design import with_design
 from circdem.inputs.detectors import FORMATS
@@ -22,7 +22,6 @@ __all__ = [
     "order_groups",
     "order_levels",
     "read_dataset",
-    "read_genes",
     "read_junctions",
     "read_matrix",
     "read_study",

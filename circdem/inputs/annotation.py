@@ -6,12 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 from circdem.core.dataset import Dataset
-from circdem.inputs.annotation_gtf import read_genes
+from circdem.inputs.annotation_gtf import read_gene_models
 from circdem.inputs.annotation_hosts import host_genes
 from circdem.inputs.annotation_names import circle_names
 from circdem.inputs.annotation_positions import circle_positions
-
-__all__ = ["annotate", "read_genes"]
 
 
 def annotate(dataset: Dataset, *, gtf: Path | None = None, annotation: Path | None = None) -> Dataset:
@@ -20,21 +18,24 @@ def annotate(dataset: Dataset, *, gtf: Path | None = None, annotation: Path | No
     Parameters
     ----------
     gtf
-        A gene annotation. It gives ``gene``, the host's symbol, and ``gene_id``.
+        A gene annotation. It gives ``gene``, the host's symbol, and ``gene_id``; also `Dataset.gene_spans`.
     annotation
         A BED file or a table of known circRNAs. It gives ``name``.
 
     A circRNA without a match has empty text. An earlier column with one of these names is kept with
     ``input_`` in front, unless a new column repeats it. A file for another genome raises `InputError`.
     """
-    sources = [(match, Path(path)) for match, path in ((host_genes, gtf), (circle_names, annotation)) if path]
-    if not sources:
+    if not (gtf or annotation):
         return dataset
-    features = dataset.counts.index
-    circles = circle_positions(dataset)
+    features, circles, matches = dataset.counts.index, circle_positions(dataset), []
+    if gtf:
+        models = read_gene_models(Path(gtf))
+        dataset = replace(dataset, gene_spans=models.genes)
+        matches.append(host_genes(circles, models, Path(gtf), len(features)))
+    if annotation:
+        matches.append(circle_names(circles, Path(annotation), len(features)))
     tables, notes = [], list(dataset.notes)
-    for match, path in sources:
-        table, new_notes = match(circles, path, len(features))
+    for table, new_notes in matches:
         tables.append(table.reindex(range(len(features)), fill_value="").set_axis(features).astype(str))
         notes.extend(new_notes)
     added = pd.concat(tables, axis=1)

@@ -24,21 +24,13 @@ _VALID_LINE = re.compile(r"\s*|#.*|([^\t]*\t){3}(\d+\t){2}[-+.\deE]*\t[^\t]*\t[.
 class GeneModels(NamedTuple):
     """Tables with ``chrom, start, end, strand, gene_id``. Both ends are 1-based and included.
 
-    `genes` also has the symbol, ``gene``. A strand is ``+``, ``-`` or empty.
+    A gene runs from the first base of its exons to the last, and has a row for each chromosome and strand
+    that it lies on. Its ``gene`` is its symbol, or else its id. A strand is ``+``, ``-`` or empty.
     """
 
     genes: pd.DataFrame
     transcripts: pd.DataFrame
     exons: pd.DataFrame
-
-
-def read_genes(gtf: Path) -> pd.DataFrame:
-    """Return ``chrom, start, end, strand, gene_id, gene`` for each gene of a GTF file, plain or gzipped.
-
-    A gene runs from the first base of its exons to the last, counted from 1. It has a row for each
-    chromosome and strand that it lies on. ``gene`` is its symbol, or its id if it has none.
-    """
-    return read_gene_models(gtf).genes
 
 
 def read_gene_models(gtf: Path) -> GeneModels:

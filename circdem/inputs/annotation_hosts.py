@@ -4,21 +4,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from circdem.inputs.annotation_gtf import GeneModels, read_gene_models
+from circdem.inputs.annotation_gtf import GeneModels
 from circdem.inputs.annotation_positions import MIN_MATCHED_SHARE, share_of, strands_agree, wrong_genome
 
 _PAIR = ["row", "chrom", "strand", "strand_file", "gene_id"]
 
 
-def host_genes(circles: pd.DataFrame, gtf: Path, total: int) -> tuple[pd.DataFrame, list[str]]:
+def host_genes(
+    circles: pd.DataFrame, models: GeneModels, gtf: Path, total: int
+) -> tuple[pd.DataFrame, list[str]]:
     """Return ``gene`` and ``gene_id`` for the circles that have a host, indexed by ``row``, and notes.
 
     The host is the gene on the circle's strand whose exon boundaries match most of its two back-splice
     sites or, if none matches, a gene with a transcript that contains it. In a tie, a gene that contains the
     circle wins, then the shortest: a read-through gene repeats the exons of its parts.
-    `total` is the number of features, including those without a position.
+    `models` are those of `gtf`. `total` is the number of features, including those without a position.
     """
-    models = read_gene_models(gtf)
     counts_from_0 = len(_at_boundary(_shifted(circles), models, "start")) > len(
         _at_boundary(circles, models, "start")
     )

@@ -52,7 +52,7 @@ def with_junctions(dataset, folder, introns=INTRONS):
     "dataset", [study(), study(start=199), study(["ONE", "ONE", "TWO", ""], ["ENSG01.7|ONE", "SIX"])]
 )
 def test_the_four_classes_by_hand(dataset, tmp_path):
-    table = reads_per_gene(with_junctions(dataset, tmp_path), GENES)
+    table = reads_per_gene(replace(with_junctions(dataset, tmp_path), gene_spans=GENES))
     assert list(table) == ["sample_id", "gene", "all", "spliced", "spliced_at_sites", "back_spliced"]
     assert list(table["sample_id"]) == ["a", "a", "b"]
     expected = [[1000, 230, 70, 3], [np.nan, 0, 0, 4], [2000, 230, 30, 5]]
@@ -60,8 +60,8 @@ def test_the_four_classes_by_hand(dataset, tmp_path):
 
 
 def test_only_the_classes_that_the_inputs_allow_are_given(tmp_path):
-    def classes(*inputs):
-        return list(reads_per_gene(*inputs))[2:]
+    def classes(dataset, spans=None):
+        return list(reads_per_gene(replace(dataset, gene_spans=spans)))[2:]
 
     assert classes(replace(study(), genes=None), GENES) == ["back_spliced"]
     assert classes(with_junctions(study(listed=["x", "y"]), tmp_path)) == ["spliced_at_sites", "back_spliced"]
@@ -69,7 +69,8 @@ def test_only_the_classes_that_the_inputs_allow_are_given(tmp_path):
         "all",
         "back_spliced",
     ]
-    assert reads_per_gene(with_junctions(replace(study(), annotations=pd.DataFrame()), tmp_path), GENES).empty
+    without_hosts = replace(study(), annotations=pd.DataFrame(), gene_spans=GENES)
+    assert reads_per_gene(with_junctions(without_hosts, tmp_path)).empty
 
 
 def test_a_real_library_gives_the_papers_order_of_classes(tmp_path):

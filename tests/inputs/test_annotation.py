@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from circdem.core.dataset import Dataset
 from circdem.errors import InputError
 from circdem.inputs import annotation_gtf
-from circdem.inputs.annotation import annotate, read_genes
+from circdem.inputs.annotation import annotate
 from tests.support.shared import shared_path
 
 # Gene, strand and the exons of each transcript, all on chr1.
@@ -122,10 +122,18 @@ def test_a_few_chance_matches_do_not_hide_another_build(gtf):
         annotate(dataset_of(ids), gtf=gtf)
 
 
+def read_genes(gtf):
+    return annotation_gtf.read_gene_models(gtf).genes
+
+
+def test_the_dataset_keeps_where_the_genes_lie(gtf):
+    spans = annotate(dataset_of(CIRCLES), gtf=gtf).gene_spans
+    assert list(spans.iloc[2]) == ["chr1", 1501, 3600, "-", "id-ANTISENSE", "ANTISENSE"]
+
+
 def test_genes_do_not_depend_on_compression_or_blocks(tmp_path, gtf, monkeypatch):
     genes = read_genes(gtf)
     assert list(genes.columns) == ["chrom", "start", "end", "strand", "gene_id", "gene"]
-    assert list(genes.iloc[2]) == ["chr1", 1501, 3600, "-", "id-ANTISENSE", "ANTISENSE"]
     monkeypatch.setattr(annotation_gtf, "BLOCK_CHARACTERS", 200)
     text = "\ufeff" + "# a long comment\n" * 20 + GTF.replace("\n", "\r\n")
     pd.testing.assert_frame_equal(read_genes(saved(tmp_path, "genes.gtf.gz", text)), genes)
