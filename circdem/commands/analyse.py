@@ -11,7 +11,7 @@ import pandas as pd
 
 from circdem.commands import methods_text
 from circdem.commands.experiment import Experiment
-from circdem.commands.planner import Planner, named_in
+from circdem.commands.planner import Planner, missing_inputs, named_in
 from circdem.commands.publishing import Manifest
 from circdem.commands.results import (
     DEFAULT_METHODS,
@@ -49,7 +49,8 @@ def assign_methods(experiment: Experiment, names: Sequence[str], planner: Planne
     asked = bool(experiment.options.contrast or experiment.options.test)
 
     def obstacle(method: Method) -> str | None:
-        if method.id not in named and (method.successor or method.is_baseline or _lacks(method, experiment)):
+        lacking = missing_inputs(method, experiment.matrix(method.layers), design.uses_library_sizes)
+        if method.id not in named and (method.successor or method.is_baseline or lacking):
             return "runs only when it is named"
         found = [planner.obstacle(method, experiment, hypothesis) for hypothesis in design.hypotheses]
         return (
@@ -83,11 +84,6 @@ def assign_methods(experiment: Experiment, names: Sequence[str], planner: Planne
             planner.notes.append(f"The test {hypothesis.name} was left out: {' '.join(reasons)}")
     planner.admit([method for able in assignments.values() for method in able], ())
     return assignments
-
-
-def _lacks(method: Method, experiment: Experiment) -> bool:
-    no_sizes = method.needs_library_sizes and experiment.design.library_sizes is None
-    return no_sizes or not set(method.layers) <= set(experiment.layers)
 
 
 @dataclass(frozen=True, eq=False)

@@ -38,6 +38,12 @@ def named_in(names: Iterable[str]) -> set[str]:
     return {name.strip().lower() for name in names} - set(SETS)
 
 
+def missing_inputs(method: Method, matrix: RealMatrix | SimulatedMatrix, uses_library_sizes: bool) -> str:
+    """Return in words what the method needs and the matrix lacks; empty if nothing."""
+    needed = [*["library_size"] * (uses_library_sizes or method.needs_library_sizes), *method.layers]
+    return " and ".join(_INPUTS_IN_WORDS[name] for name in needed if name not in matrix.available)
+
+
 def design_obstacle(
     method: Method, model: Model, samples: pd.DataFrame, uses_library_sizes: bool
 ) -> str | None:
@@ -182,9 +188,6 @@ class Planner:
     ) -> Job:
         tool = self.catalogue.tool_of(method)
         needed = ["library_size"] * (uses_library_sizes or method.needs_library_sizes)
-        lacking = [
-            _INPUTS_IN_WORDS[name] for name in (*needed, *method.layers) if name not in matrix.available
-        ]
         # A weights step sees the same samples, but no design.
         groups_alone = replace(Model(), levels=model.levels)
         if self._may_use_host(method) and not self.uses_engine:
@@ -203,7 +206,7 @@ class Planner:
             else None,
             environment=environment,
             model=model,
-            lacking=" and ".join(lacking),
+            lacking=missing_inputs(method, matrix, uses_library_sizes),
         )
 
     def trial(
