@@ -1,7 +1,7 @@
 suppressPackageStartupMessages({
   library(DESeq2)
   loadNamespace("genefilter")
-  loadNamespace("scran")
+  loadNamespace("scuttle")
 })
 source("model.R")
 source("paired_columns.R")
@@ -22,7 +22,8 @@ size_factors <- function(data, samples, estimator) {
     ratio = ,
     poscounts = sizeFactors(estimateSizeFactors(data, type = estimator)),
     shorth = sizeFactors(estimateSizeFactors(data, type = "poscounts", locfunc = densest_value)),
-    scran = scran::calculateSumFactors(counts(data), clusters = samples$condition)
+    # scran's calculateSumFactors only calls this function, and scran is slow to load.
+    scran = scuttle::pooledSizeFactors(counts(data), clusters = samples$condition)
   )
 }
 

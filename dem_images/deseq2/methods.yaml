@@ -82,7 +82,7 @@ methods:
     summary: DESeq2-ZI with scran's pooled size factors.
     class: single-cell
     citation: *deseq2
-    packages: [DESeq2, scran]
+    packages: [DESeq2, scuttle]
     normalisation: pooled size factors
     parameters: {size_factors: scran, test: LRT, low_counts: true}
     supports: [covariates, paired, contrasts]
