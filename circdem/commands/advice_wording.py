@@ -39,7 +39,7 @@ def headline(findings: Findings) -> str:
     text = f"Advice: {method.id} ({method.label}{interest}), of {tried} tried."
     if decision.leader != method.id:
         return f"{text} It is level in recall with {decision.leader}, and the simpler or safer choice."
-    return f"{text} It has the highest recall of the methods shown to hold the FDR."
+    return f"{text} It has the highest recall of the methods that hold the FDR, or appear to."
 
 
 def _closest(findings: Findings) -> dict[str, float]:

@@ -66,10 +66,9 @@ def expectation_section(method: str, recall_by: Callable[..., pd.DataFrame], pow
 
 
 def _draw_finalists(table: pd.DataFrame) -> Canvas:
-    verdicts, scenarios = (
-        table.groupby("method", sort=False)["verdict"].first(),
-        table.groupby("simulator", sort=False),
-    )
+    verdicts = table.groupby("method", sort=False)["verdict"].first()
+    # Sorted, so that a scenario has the colour that it has in the figure of recall.
+    scenarios = table.groupby("simulator")
     figure = style.new_figure(style.WIDTH_INCHES, 1.1 + 0.14 * len(table))
     fdr, recall = figure.subplots(1, 2, sharey=True)
     offsets = np.linspace(-0.25, 0.25, scenarios.ngroups)

@@ -170,8 +170,8 @@ def test_the_null_check_is_shorter_for_a_slow_method():
     ("method", "packages", "absent"),
     [
         ("voom-dt", ["limma 3.", "R 4.2.2."], "2022"),
-        ("glmgampoi", ["glmGamPoi 1."], "scran"),
-        ("deseq2-wat", ["DESeq2 1."], "scran"),
+        ("glmgampoi", ["glmGamPoi 1."], "scuttle"),
+        ("deseq2-wat", ["DESeq2 1."], "scuttle"),
     ],
 )
 def test_the_methods_paragraph_names_the_design_filter_normalisation_and_packages(method, packages, absent):
@@ -274,7 +274,7 @@ def test_without_advice_the_measured_fdr_and_the_next_command_are_given():
 def test_advice_for_our_own_method_says_whose_it_is(method, disclosed):
     headline = wording.headline(findings_of([Imaginary(method, (0, 0), (0.3, 0.3))]))
     assert headline.startswith(f"Advice: {method} ")
-    assert "of the methods shown to hold" in headline
+    assert "of the methods that hold the FDR, or appear to" in headline
     assert ("same authors" in headline) == disclosed
 
 
