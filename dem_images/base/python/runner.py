@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 from adapter_support import NotApplicable
 
-POLL_SECONDS, IDLE_POLL_SECONDS = 0.1, 0.02
+IDLE_POLL_SECONDS = 0.02
 PROC = Path("/proc")
 Outcome = dict[str, Any]
 Input = dict[str, pd.DataFrame]
@@ -78,12 +78,17 @@ def attempt(work: Callable[[], pd.DataFrame], parent: Connection) -> None:
     parent.send(outcome | {"peak_memory_mb": memory_mb(os.getpid())})
 
 
+def poll_seconds(seconds_left: float, megabytes_left: float) -> float:
+    """Return the time until a limit could first be passed, if memory grew by 4 GB a second."""
+    return max(0.1, min(seconds_left, megabytes_left / 4000, 1))
+
+
 def watch(pid: int, receiver: Connection, time_limit: float, memory_limit: float) -> Outcome:
     """Return the outcome that a job's process sends, or the limit that it passes first."""
     outcome: Outcome
     peak, elapsed, last_poll = 0.0, 0.0, time.monotonic()
     try:
-        while not receiver.poll(POLL_SECONDS):
+        while not receiver.poll(poll_seconds(time_limit - elapsed, memory_limit - peak)):
             # A long gap means that the machine was suspended, which is not the method's time.
             elapsed += min(time.monotonic() - last_poll, 5)
             last_poll = time.monotonic()

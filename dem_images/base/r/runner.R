@@ -79,6 +79,8 @@ local({
     }
   }
 
+  # Otherwise every forked job would collect the garbage that loading left.
+  gc()
   # The entry point ends the runner when its caller has no more work.
   stopifnot("Cannot write to the output folder." = file.create(file.path(output_folder, "warm")))
   run_jobs(file.path(input_folder, "jobs.csv"))

@@ -1,6 +1,9 @@
 # Runs one function in a forked child, within limits of time and memory.
 
-poll_seconds <- 0.1
+# Polls cost CPU time. The next is due when a limit could first be passed, if memory grew by 4 GB a second.
+poll_seconds <- function(seconds_left, megabytes_left) {
+  max(0.1, min(seconds_left, megabytes_left / 4000, 1))
+}
 
 # The child may end at any moment, and its files in /proc with it.
 read_proc <- function(pid, file) {
@@ -47,7 +50,8 @@ supervise <- function(work, time_limit, memory_limit) {
   elapsed <- 0
   repeat {
     before <- proc.time()[["elapsed"]]
-    answer <- suppressWarnings(parallel::mccollect(child, wait = FALSE, timeout = poll_seconds))
+    pause <- poll_seconds(time_limit - elapsed, memory_limit - usage$peak_memory_mb)
+    answer <- suppressWarnings(parallel::mccollect(child, wait = FALSE, timeout = pause))
     if (!is.null(answer)) break
     # A long gap means that the machine was suspended, which is not the method's time.
     elapsed <- elapsed + min(proc.time()[["elapsed"]] - before, 5)
