@@ -21,8 +21,8 @@ from containers import contract
 from containers.contract import MatrixInput
 from containers.launcher import Launcher
 
-# Polls cost CPU time, so they are frequent only near a batch's end, and slow down as a job goes on.
-POLL_SHARE, MIN_POLL_SECONDS, MAX_POLL_SECONDS = 0.02, 0.01, 0.2
+# Polls cost CPU time, so they are frequent only near a batch's end, and slow down as it goes on.
+POLL_SHARE, MIN_POLL_SECONDS, EARLY_POLL_SECONDS, MAX_POLL_SECONDS = 0.02, 0.01, 0.2, 1.0
 # Beyond a job's own limit: for loading libraries on a slow file system.
 STALL_GRACE_SECONDS = 600
 FULL_DISK_BYTES = 1_000_000
@@ -69,10 +69,10 @@ class Worker:
     ) -> Generator[tuple[Request, Outcome]]:
         """Yield each outcome as its job ends, so that an interruption loses only the running one.
 
-        `heartbeat` is called several times a second, and may raise to end the batch.
+        `heartbeat` is called at least once a second, and may raise to end the batch.
         """
         self._batches += 1
-        waiting, idle_seconds = _stage(requests, self._limits, self._folder, self._batches), 0.0
+        waiting, seconds, idle_seconds = _stage(requests, self._limits, self._folder, self._batches), 0.0, 0.0
         if self._batches == 1:
             self._start()
         while waiting:
@@ -88,10 +88,10 @@ class Worker:
             if idle_seconds > self._limits.seconds + STALL_GRACE_SECONDS:
                 raise MachineryError(f"The runner for {self._recipe.name} ignores its jobs' time limit.")
             if waiting:
-                pause = max(POLL_SHARE * idle_seconds, MIN_POLL_SECONDS * len(waiting) ** 2)
-                pause = min(pause, MAX_POLL_SECONDS)
+                early = min(MIN_POLL_SECONDS * len(waiting) ** 2, EARLY_POLL_SECONDS)
+                pause = min(max(POLL_SHARE * seconds, early), MAX_POLL_SECONDS)
                 self._listener.join(pause)
-                idle_seconds += pause
+                seconds, idle_seconds = seconds + pause, idle_seconds + pause
         for matrix in (self._folder / "in").glob("m*"):
             shutil.rmtree(matrix, ignore_errors=True)
 

@@ -13,6 +13,7 @@ from circdem.commands.benchmark_plan import BenchmarkPlan, read_plan
 from circdem.commands.session import Session
 from circdem.core.locations import DEFAULT_CONFIG, DEFAULT_OUTDIR
 from circdem.errors import EXPECTED_ERRORS, MachineryError, explain
+from circdem.execution.batches import PRESUMED_WORKERS
 from circdem.execution.progress import Channel, Monitor
 from circdem.execution.settings import RunOptions
 from circdem.store.output_folder import REPORT, OutputFolder
@@ -44,7 +45,8 @@ def run_benchmark(plan: BenchmarkPlan, folder: OutputFolder, options: RunOptions
     session = _session(plan, folder, options, forks)
     if is_finished(plan, folder) and not options.retry_failed:
         return
-    report, central = last_task(plan, folder, session.workspace), on_main_thread and has_central_scheduler()
+    central = on_main_thread and has_central_scheduler()
+    report = last_task(plan, folder, session.workspace, PRESUMED_WORKERS if central else session.workers)
     with session.begin("Benchmark", plan.jobs) as monitor:
         if options.slurm or not forks:
             session.execute(plan.jobs, [trial.matrix for trial in plan.trials])

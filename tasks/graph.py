@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from circdem.commands.benchmark import description_key, record
 from circdem.commands.benchmark_plan import BenchmarkPlan
 from circdem.core.keys import key_of
-from circdem.execution.batches import plan_batches
+from circdem.execution.batches import PRESUMED_WORKERS, plan_batches
 from circdem.execution.running import Workspace
 from circdem.methods.recipes import Recipe
 from circdem.simulators.scenario import Scenario
@@ -39,7 +39,9 @@ def _image(workspace: Workspace, recipe: Recipe) -> Step:
     return ProvideImage(workspace, name, needs, recipe=recipe, priority=PREPARATION_PRIORITY)
 
 
-def last_task(plan: BenchmarkPlan, folder: OutputFolder, workspace: Workspace) -> Step:
+def last_task(
+    plan: BenchmarkPlan, folder: OutputFolder, workspace: Workspace, workers: int = PRESUMED_WORKERS
+) -> Step:
     """Return the task that writes the report. It requires all others: simulate, run each method, score."""
     makers: dict[str, Step] = {}
 
@@ -55,7 +57,7 @@ def last_task(plan: BenchmarkPlan, folder: OutputFolder, workspace: Workspace) -
         makers |= dict.fromkeys(matrices, task)
 
     scenario_of = {trial.matrix.key: str(trial.matrix.scenario) for trial in plan.trials}
-    for batch in plan_batches(runnable(plan.jobs)):
+    for batch in plan_batches(runnable(plan.jobs), workers):
         jobs = batch.jobs
         methods = ", ".join(dict.fromkeys(job.method.id for job in jobs))
         scenarios = "; ".join(dict.fromkeys(scenario_of[job.matrix_key] for job in jobs))

@@ -11,9 +11,11 @@ from circdem.store.jobs import Job
 
 CONTAINER_SECONDS = 0.7
 # A batch should last this many times its own start-up, if its tool has that much work.
-WORK_PER_STARTUP = 30
-# But a batch of more than this share of the run would leave workers idle, so it may be this much shorter.
-LARGEST_SHARE, LEAST_WORK_PER_STARTUP = 0.25, 4
+WORK_PER_STARTUP = 60
+# But more than this share of a worker's load would leave others idle, so a batch may be this much shorter.
+LARGEST_SHARE, LEAST_WORK_PER_STARTUP = 0.5, 4
+# Runs that share a scheduler must plan alike, whatever workers each has.
+PRESUMED_WORKERS = 4
 # A tool that starts this quickly is worth starting again for a worker that would be idle.
 QUICK_STARTUP_SECONDS = 3
 # Luigi's overhead grows with the square of its tasks.
@@ -52,7 +54,7 @@ def by_container(jobs: Sequence[Job]) -> list[Batch]:
     return [Batch(tool, tuple(own)) for (_, tool), own in groups.items()]
 
 
-def plan_batches(jobs: Sequence[Job], workers: int = 1) -> list[Batch]:
+def plan_batches(jobs: Sequence[Job], workers: int = PRESUMED_WORKERS) -> list[Batch]:
     """Return the batches. They depend on the arguments alone, so workers who share a scheduler agree."""
     total = sum(job.declared_seconds for job in jobs)
     target = max(total / MAX_BATCHES, min(total / FEWEST_BATCHES, LONG_BATCH_SECONDS))
@@ -60,9 +62,8 @@ def plan_batches(jobs: Sequence[Job], workers: int = 1) -> list[Batch]:
     for whole in wholes:
         cells = sum({job.input_key: math.prod(job.matrix_shape) for job in whole.jobs}.values())
         startup = startup_seconds(whole.tool)
-        shortest = min(
-            WORK_PER_STARTUP * startup, max(LARGEST_SHARE * total, LEAST_WORK_PER_STARTUP * startup)
-        )
+        balanced = max(LARGEST_SHARE * total / workers, LEAST_WORK_PER_STARTUP * startup)
+        shortest = min(WORK_PER_STARTUP * startup, balanced)
         by_cost = round(whole.seconds / max(target, shortest))
         by_workers = workers // len(wholes) if startup <= QUICK_STARTUP_SECONDS else 1
         parts = min(len(whole.jobs), max(1, by_cost, by_workers, math.ceil(cells / MAX_BATCH_CELLS)))

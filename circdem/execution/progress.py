@@ -21,6 +21,7 @@ os.register_at_fork(
 
 # Lines in a log are this far apart, and in a long run this share of the time so far.
 LOG_EVERY_SECONDS, LOG_EVERY_SHARE = 10, 0.05
+COUNT_EVERY_SHARE = 0.01
 MAX_MESSAGE_LENGTH = 8000
 
 
@@ -102,7 +103,8 @@ class Monitor:
                     started = time.thread_time()
                     done, total, seconds = self._tally.count(now)
                     # Counting looks at every pending job, so it may take a hundredth of a core at most.
-                    next_count = now + 100 * (time.thread_time() - started)
+                    pause = min(COUNT_EVERY_SHARE * (now - entered), LOG_EVERY_SECONDS)
+                    next_count = now + max(pause, 100 * (time.thread_time() - started))
                     title, left = self._title, f"about {duration(seconds or 0)} left {self._proviso}".strip()
                     remaining = "" if seconds is None else left
                     self._bar.update(self._row, title=title, completed=done, total=total, remaining=remaining)

@@ -34,6 +34,18 @@ def test_no_batch_is_long_enough_to_leave_other_workers_idle(plan):
     assert max(seconds) < sum(seconds) / 25
 
 
+def test_a_tool_that_is_slow_to_start_is_divided_only_for_workers_that_would_wait(tmp_path):
+    write_small_study(tmp_path, features=1000)
+    jobs = runnable(
+        read_plan(write_config(tmp_path, methods="default", replicates=10), assume_engine=True).jobs
+    )
+    for workers in (2, 8):
+        seconds = [batch.seconds for batch in plan_batches(jobs, workers)]
+        assert max(seconds) < sum(seconds) / workers
+    few, many = (Counter(batch.tool.name for batch in plan_batches(jobs, n))["deseq2"] for n in (2, 8))
+    assert few < many
+
+
 def test_weights_are_computed_once_per_matrix_and_before_their_users(plan):
     seen = set()
     for batch in plan_batches(runnable(plan.jobs)):

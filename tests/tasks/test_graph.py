@@ -14,7 +14,7 @@ from tests.support.scoring import plan_of
 def all_tasks(folder, **settings):
     plan, output = plan_of(write_config(folder, **settings)), OutputFolder(folder / "out", "benchmark")
     engine = SimpleNamespace(builds=True, scope="here")
-    seen, waiting = set(), [last_task(plan, output, Workspace(output.store, engine, plan.configuration))]
+    seen, waiting = set(), [last_task(plan, output, Workspace(output.store, engine, plan.configuration), 1)]
     while waiting:
         if (task := waiting.pop()) not in seen:
             seen.add(task)
