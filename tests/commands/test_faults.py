@@ -28,7 +28,8 @@ from tests.support.scoring import scores_of
 pytestmark = [pytest.mark.containers, pytest.mark.xdist_group("faults")]
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
-JOBS = 6
+# Of a second each, so that two workers still have several to go when the first is stored.
+JOBS = 12
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +95,8 @@ def test_a_signal(config, undisturbed, tmp_path, send, number, workers):
 
 def test_a_killed_container(config, undisturbed, tmp_path):
     with in_mid_run(config, tmp_path) as command:
-        docker.from_env().api.kill(*containers_on(tmp_path))
+        for container in containers_on(tmp_path):
+            docker.from_env().api.kill(container)
         _, stderr = command.communicate(timeout=60)
     assert_one_error(command.returncode, stderr, "jobs unfinished")
     assert_resumes(config, tmp_path, undisturbed)

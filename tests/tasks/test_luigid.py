@@ -36,7 +36,7 @@ def luigid(tmp_path):
 
 
 def test_two_workers_share_the_work_show_progress_and_both_succeed(tmp_path, luigid):
-    config = write_config(tmp_path, tools=str(FAULTY_TOOL), methods=["dawdles", "random"], replicates=4)
+    config = write_config(tmp_path, tools=str(FAULTY_TOOL), methods=["dawdles", "random"], replicates=8)
     arguments = [
         "--module",
         "tasks",
@@ -61,6 +61,6 @@ def test_two_workers_share_the_work_show_progress_and_both_succeed(tmp_path, lui
         stdout, stderr = worker.communicate(timeout=600)
         assert worker.returncode == 0, stderr
         assert stdout.splitlines()[-1].startswith("Report: ")
-    assert len(stored_results(tmp_path / "circdem-output")) == 16
+    assert len(stored_results(tmp_path / "circdem-output")) == 32
     done = {task["name"] for task in ask(luigid, "task_list", status="DONE", upstream_status="").values()}
     assert done >= {"Simulate", "RunMethods", "Score", "Describe", "WriteReport", "RunBenchmark"}
