@@ -1,4 +1,4 @@
-"""Default ``advise`` against that of release 0.1.0: python benchmarks/advice_cost.py FOLDER
+"""Default ``advise`` against that of release 0.1.0: python benchmarks/advice_cost.py FOLDER [STUDY ...]
 
 For three studies it times both, and then scores the choice on fresh simulations beside that of a race of all
 methods. Those races are shared with shortlist.py if it had the same FOLDER. It reads ../shared/data, and
@@ -35,11 +35,14 @@ def export_release(folder: Path) -> Path:
 
 
 def time_both(name: str, folder: Path, release: Path) -> str | None:
-    """Print what each costs, and return today's choice."""
+    """Print what each costs, and return today's choice.
+
+    Today's runs before and after the release's, since a machine's speed may drift within minutes.
+    """
     counts, samples = STUDIES[name].write(folder)
     inputs = "--counts", counts, "--samples", samples, *["--paired"] * ("subject" in STUDIES[name].columns)
     usages, choices = {}, {}
-    for label, source in (("0.1.0", release), ("today", None)):
+    for label, source in (("today", None), ("0.1.0", release), ("today, again", None)):
         shutil.rmtree(outdir := folder / label, ignore_errors=True)
         usage = usages[label] = measure_circdem("advise", *inputs, "--outdir", outdir, folder=source)
         choices[label] = json.loads((outdir / "advice.json").read_text())["method"]
@@ -47,7 +50,8 @@ def time_both(name: str, folder: Path, release: Path) -> str | None:
             f"{name}, {label}: {choices[label]}, {usage.cpu_seconds:.0f} CPU s in "
             f"{usage.elapsed_seconds:.0f} s, cores {usage.busy_share:.0%} busy, {usage.memory_mb:.0f} MB"
         )
-    print(f"  CPU time: {usages['today'].cpu_seconds / usages['0.1.0'].cpu_seconds:.2f} of the release's")
+    ratios = [usages[label].cpu_seconds / usages["0.1.0"].cpu_seconds for label in ("today", "today, again")]
+    print(f"  CPU time: {np.mean(ratios):.3f} of the release's, the mean of {np.round(ratios, 3)}")
     print(f"  Time left, as said over as true: {np.round(promised_over_true_time(usages['today']), 1)}")
     return choices["today"]
 
@@ -67,12 +71,12 @@ def score_afresh(name: str, folder: Path, choice: str | None) -> None:
         print(f"  Recall: {recall[choice] / recall[of_all]:.0%} of that of {of_all}")
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, names: list[str]) -> None:
     release = export_release(folder / "release")
-    choices = {name: time_both(name, folder / name, release) for name in TIMED}
+    choices = {name: time_both(name, folder / name, release) for name in names or TIMED}
     for name, choice in choices.items():
         score_afresh(name, folder / name, choice)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:])
