@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
-from measuring import Usage, measure_benchmark
+from measuring import CORES, Usage, measure_benchmark
 
 from circdem.commands.benchmark_plan import read_plan
 from circdem.execution.running import Workspace
@@ -65,7 +65,7 @@ def count_tasks(config: Path, outdir: Path) -> int:
     plan, folder = read_plan(config), OutputFolder(outdir, "benchmark")
     seen, waiting = (
         set(),
-        [last_task(plan, folder, Workspace(folder.store, find_launcher(), plan.configuration))],
+        [last_task(plan, folder, Workspace(folder.store, find_launcher(), plan.configuration), CORES)],
     )
     while waiting:
         if (task := waiting.pop()) not in seen:
