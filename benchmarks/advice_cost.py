@@ -37,7 +37,7 @@ def export_release(folder: Path) -> Path:
 def time_both(name: str, folder: Path, release: Path) -> str | None:
     """Print what each costs, and return today's choice.
 
-    Today's runs before and after the release's, since a machine's speed may drift within minutes.
+    Today's code is timed before and after the release, since a machine's speed may drift within minutes.
     """
     counts, samples = STUDIES[name].write(folder)
     inputs = "--counts", counts, "--samples", samples, *["--paired"] * ("subject" in STUDIES[name].columns)

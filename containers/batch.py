@@ -67,7 +67,7 @@ class Worker:
     def run(
         self, requests: Sequence[Request], heartbeat: Callable[[], None] = lambda: None
     ) -> Generator[tuple[Request, Outcome]]:
-        """Yield each outcome as its job ends, so that an interruption loses only the running one.
+        """Yield each outcome within a second of its job's end, so that an interruption loses little.
 
         `heartbeat` is called at least once a second, and may raise to end the batch.
         """

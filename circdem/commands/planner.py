@@ -38,9 +38,13 @@ def named_in(names: Iterable[str]) -> set[str]:
     return {name.strip().lower() for name in names} - set(SETS)
 
 
+def _size_columns(method: Method, uses_library_sizes: bool) -> list[str]:
+    return ["library_size"] * (uses_library_sizes or method.needs_library_sizes)
+
+
 def missing_inputs(method: Method, matrix: RealMatrix | SimulatedMatrix, uses_library_sizes: bool) -> str:
     """Return in words what the method needs and the matrix lacks; empty if nothing."""
-    needed = [*["library_size"] * (uses_library_sizes or method.needs_library_sizes), *method.layers]
+    needed = [*_size_columns(method, uses_library_sizes), *method.layers]
     return " and ".join(_INPUTS_IN_WORDS[name] for name in needed if name not in matrix.available)
 
 
@@ -187,7 +191,7 @@ class Planner:
         self, method: Method, matrix: RealMatrix | SimulatedMatrix, model: Model, uses_library_sizes: bool
     ) -> Job:
         tool = self.catalogue.tool_of(method)
-        needed = ["library_size"] * (uses_library_sizes or method.needs_library_sizes)
+        sizes = _size_columns(method, uses_library_sizes)
         # A weights step sees the same samples, but no design.
         groups_alone = replace(Model(), levels=model.levels)
         if self._may_use_host(method) and not self.uses_engine:
@@ -200,7 +204,7 @@ class Planner:
             matrix.key,
             matrix.shape,
             matrix.method_seed,
-            columns=(*needed, *levels_of(set(model.variables) - {"condition"})),
+            columns=(*sizes, *levels_of(set(model.variables) - {"condition"})),
             weights=self.job(self.catalogue[method.weights], matrix, groups_alone, False)
             if method.weights
             else None,

@@ -21,6 +21,7 @@ os.register_at_fork(
 
 # Lines in a log are this far apart, and in a long run this share of the time so far.
 LOG_EVERY_SECONDS, LOG_EVERY_SHARE = 10, 0.05
+# Counts of finished jobs are this share of the time so far apart, but as frequent as the first lines.
 COUNT_EVERY_SHARE = 0.01
 MAX_MESSAGE_LENGTH = 8000
 
